@@ -1,0 +1,61 @@
+"""Self-hosted fraud screening for Ethereum and Bitcoin.
+
+The functions here mirror the commands. Each is imported on first use, so that scoring never
+pays for the training stack.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from chainsieve.errors import ChainsieveError, InputError, ServiceError
+from chainsieve.findings import Assessment, Finding, Verdict
+
+if TYPE_CHECKING:
+    from chainsieve.api.checking import check
+    from chainsieve.api.contracts import contract
+    from chainsieve.api.histories import history
+    from chainsieve.api.learning import audit, evaluate, train
+    from chainsieve.api.reproducing import reproduce
+    from chainsieve.api.scoring import score
+    from chainsieve.api.screening import screen
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Assessment",
+    "ChainsieveError",
+    "Finding",
+    "InputError",
+    "ServiceError",
+    "Verdict",
+    "audit",
+    "check",
+    "contract",
+    "evaluate",
+    "history",
+    "reproduce",
+    "score",
+    "screen",
+    "train",
+]
+
+_API_MODULES = {
+    "audit": "learning",
+    "check": "checking",
+    "contract": "contracts",
+    "evaluate": "learning",
+    "history": "histories",
+    "reproduce": "reproducing",
+    "score": "scoring",
+    "screen": "screening",
+    "train": "learning",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _API_MODULES:
+            raise AttributeError(f"module 'chainsieve' has no attribute {name!r}")
+        function = getattr(import_module(f"chainsieve.api.{_API_MODULES[name]}"), name)
+        globals()[name] = function
+        return function

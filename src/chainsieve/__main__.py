@@ -1,0 +1,3 @@
+from chainsieve.cli.main import main
+
+main()

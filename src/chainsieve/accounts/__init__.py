@@ -1,0 +1,1 @@
+"""Account features and the account scorer."""

@@ -1,0 +1,1 @@
+"""The Elliptic reader and transaction-graph features."""

@@ -1,0 +1,1 @@
+"""Addresses, signed transactions, calldata and events. Pure functions only."""

@@ -1,0 +1,105 @@
+"""The options and the printing that every command with rows shares."""
+
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import IO, Annotated, cast
+
+import polars as pl
+import typer
+
+from chainsieve.cli.terminal import print_table
+from chainsieve.errors import InputError
+from chainsieve.findings import Verdict
+from chainsieve.progress import log
+from chainsieve.reports.rows import RowFormat, write_rows
+from chainsieve.storage import replacing
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    JSONL = "jsonl"
+
+
+FormatOption = Annotated[
+    Format | None,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        help="How to write the rows. Default: a table, or what the --output name ends in.",
+    ),
+]
+OutputOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        dir_okay=False,
+        help="Write to a file: .csv, .json, .jsonl, .parquet, or .html where there is a report.",
+    ),
+]
+FailOnOption = Annotated[
+    Verdict | None,
+    typer.Option(
+        "--fail-on",
+        case_sensitive=False,
+        help="Exit with 1 if any verdict reaches this (low < unknown < elevated < high).",
+    ),
+]
+
+_FORMAT_OF_SUFFIX = {
+    ".csv": "csv",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".txt": "table",
+}
+_FORMAT_FIXED_BY_SUFFIX = {".parquet": "parquet", ".html": "html", ".htm": "html"}
+
+
+def chosen_format(row_format: Format | None, output: Path | None) -> str:
+    """What `--format` and `--output` ask for together: a `Format`, `parquet` or `html`."""
+    if output is None:
+        return row_format or "table"
+    suffix = output.suffix.lower()
+    return _FORMAT_FIXED_BY_SUFFIX.get(suffix) or row_format or _FORMAT_OF_SUFFIX.get(suffix, "csv")
+
+
+def emit(
+    rows: pl.DataFrame,
+    row_format: Format | None,
+    output: Path | None,
+    *,
+    report: Callable[[], str] | None = None,
+    fail_on: Verdict | None = None,
+) -> None:
+    """Print or save the rows, or the HTML that `report` makes; then apply `--fail-on`."""
+    chosen = chosen_format(row_format, output)
+
+    def write(target: IO[bytes]) -> None:
+        if chosen == "table":
+            print_table(rows, target)
+        elif chosen != "html":
+            write_rows(rows, target, cast(RowFormat, chosen))
+        elif report is None:
+            raise InputError("this command has no HTML report: use .csv, .json, .jsonl or .parquet")
+        else:
+            target.write(report().encode())
+
+    if output is None:
+        write(sys.stdout.buffer)
+        sys.stdout.flush()
+    else:
+        with replacing(output) as scratch, scratch.open("wb") as target:
+            write(target)
+        log.info("Wrote %s", output)
+    if fail_on is not None and reaches(rows, fail_on):
+        raise typer.Exit(1)
+
+
+def reaches(rows: pl.DataFrame, level: Verdict) -> bool:
+    """Whether any row's verdict is this concerning or more."""
+    return any(Verdict(verdict).rank >= level.rank for verdict in rows["verdict"].unique())

@@ -1,0 +1,1 @@
+"""Bytecode analysis and the Ponzi scorer."""

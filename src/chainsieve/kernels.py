@@ -1,0 +1,74 @@
+"""Hot loops, written once: interpreted while the work is small, compiled by Numba after that.
+
+Importing Numba and loading cached machine code takes about half a second, and a first
+compilation several seconds. One small export is scored by the interpreter in far less.
+"""
+
+import functools
+import threading
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, Generic, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Interpreted time after which loading the compiled code would have been the cheaper choice.
+_BREAK_EVEN_MICROSECONDS = 250_000
+
+_interpreted_microseconds = 0.0
+_compiling = threading.RLock()
+
+
+def always_compile() -> None:
+    """Use compiled kernels from now on, as a long-running process should."""
+    global _interpreted_microseconds
+    _interpreted_microseconds = float("inf")
+
+
+class Kernel(Generic[P, R]):
+    """A function that is valid as plain Python and in Numba's nopython mode.
+
+    Calling it directly interprets it; that is how one kernel calls another. Outside code calls
+    `sized(cost)(...)`, or `compiled(...)` where the interpreter is never good enough.
+    Numba's cache watches only a kernel's own file, so keep kernels that call each other together.
+    """
+
+    def __init__(self, function: Callable[P, R], options: dict[str, Any]) -> None:
+        self.interpreted = function
+        self._options = {"nogil": True, "error_model": "numpy", **options}
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.interpreted(*args, **kwargs)
+
+    def sized(self, microseconds: float) -> Callable[P, R]:
+        """The better form for a call that would take about this long in the interpreter."""
+        global _interpreted_microseconds
+        _interpreted_microseconds += microseconds
+        if _interpreted_microseconds < _BREAK_EVEN_MICROSECONDS:
+            return self.interpreted
+        return self.compiled
+
+    @functools.cached_property
+    def compiled(self) -> Callable[P, R]:
+        """The Numba form, cached on disk wherever a cache folder can be written."""
+        import numba
+
+        with _compiling:
+            source = self.interpreted
+            scope = dict(source.__globals__)
+            for name in source.__code__.co_names:
+                if isinstance(scope.get(name), Kernel):
+                    scope[name] = scope[name].compiled
+            twin = FunctionType(source.__code__, scope, source.__name__, source.__defaults__)
+            dispatcher: Callable[P, R]
+            try:
+                dispatcher = numba.njit(cache=True, **self._options)(twin)
+            except RuntimeError:  # A read-only install, for a user with no cache folder.
+                dispatcher = numba.njit(**self._options)(twin)
+            return dispatcher
+
+
+def kernel(**numba_options: Any) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    """Mark a hot loop. The options go to `numba.njit`."""
+    return lambda function: Kernel(function, numba_options)

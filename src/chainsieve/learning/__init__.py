@@ -1,0 +1,1 @@
+"""Estimators, tuning, evaluation and the leak audit."""

@@ -1,0 +1,1 @@
+"""Scoring more than fits in memory, on one machine or on Spark."""

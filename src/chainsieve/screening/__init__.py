@@ -1,0 +1,1 @@
+"""Address lists, transaction rules and the policy."""

@@ -1,0 +1,1 @@
+"""The guard, watcher, store, HTTP API and console."""

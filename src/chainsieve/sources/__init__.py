@@ -1,0 +1,1 @@
+"""Export files, explorers and nodes, read into one transfers table."""

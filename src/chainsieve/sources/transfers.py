@@ -1,0 +1,94 @@
+"""The transfers table: the one form in which every history reaches features, rules and reports."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import polars as pl
+
+ETHER = "ETH"
+ETHER_DECIMALS = 18
+MAINNET = 1
+
+
+class Kind(StrEnum):
+    """The three lists in which explorers give a history."""
+
+    NORMAL = "normal"
+    INTERNAL = "internal"
+    TOKEN = "token"
+
+
+KIND = pl.Enum([kind.value for kind in Kind])
+
+SCHEMA = pl.Schema(
+    {
+        "hash": pl.String(),
+        "time": pl.Int64(),
+        "kind": KIND,
+        "from": pl.String(),
+        "to": pl.String(),
+        "value": pl.String(),
+        "decimals": pl.UInt8(),
+        "asset": pl.String(),
+        "symbol": pl.String(),
+        "block": pl.Int64(),
+        "position": pl.String(),
+        "nonce": pl.Int64(),
+        "failed": pl.Boolean(),
+        "call": pl.Boolean(),
+        "creates": pl.Boolean(),
+    }
+)
+
+
+class Transfer(NamedTuple):
+    """One row of the table. `None` always means that the source did not say."""
+
+    hash: str | None
+    time: int | None
+    """Unix seconds."""
+    kind: str
+    sender: str
+    recipient: str
+    """The new contract, if `creates`."""
+    value: str
+    """Decimal digits, since 256 bits fit no column type. The amount is value / 10**decimals.
+    A failed transfer keeps the value that it tried to move; use `moved()` for what it did."""
+    decimals: int | None = ETHER_DECIMALS
+    asset: str | None = ETHER
+    """`ETH`, or the token's contract address. Symbols can be forged and identify nothing."""
+    symbol: str | None = None
+    block: int | None = None
+    position: str | None = None
+    """Log index or trace id, which tells equal transfers in one transaction apart."""
+    nonce: int | None = None
+    failed: bool = False
+    call: bool | None = None
+    """Whether a normal transaction carried calldata."""
+    creates: bool = False
+
+
+def transfers_frame(transfers: Iterable[Transfer]) -> pl.DataFrame:
+    """The table of these records."""
+    return pl.DataFrame(list(map(tuple, transfers)), schema=SCHEMA, orient="row")
+
+
+def moved() -> pl.Expr:
+    """What changed hands, as a float: whole units, or base units if decimals are null."""
+    scale = pl.lit(10.0).pow(pl.col("decimals").fill_null(0))
+    return pl.when("failed").then(0.0).otherwise(pl.col("value").cast(pl.Float64) / scale)
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """Transfers, in any order, and what is known about how they were collected."""
+
+    transfers: pl.DataFrame
+    supplied: frozenset[Kind]
+    """The lists that were looked at. A kind outside it is "not supplied", which is not "none"."""
+    owners: tuple[str, ...] = ()
+    """The accounts whose own exports or look-ups these are. Empty for a chain-wide export."""
+    notes: tuple[str, ...] = ()
+    """Caveats for the reader, such as a list that was cut short."""
