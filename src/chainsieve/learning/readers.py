@@ -1,0 +1,55 @@
+"""From the user's files to a dataset, and the one table of readers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from chainsieve.errors import InputError
+from chainsieve.learning.dataset import Dataset
+from chainsieve.sources.tables import Source, Table, expand, read_table
+
+# Asked in this order. Each has `read_dataset(request)`, which gives None for data of another kind.
+_READERS = (
+    "chainsieve.bitcoin.training",
+    "chainsieve.contracts.training",
+    "chainsieve.accounts.training",
+    "chainsieve.learning.labelled_tables",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class DataRequest:
+    """The data that `train`, `evaluate` or `audit` was given, and what its columns mean."""
+
+    sources: Sequence[Source]
+    label: str | None = None
+    """The label column."""
+    labels: Source | None = None
+    """A table of labels, for data that has no label column."""
+    positive: str | None = None
+    """The label that means fraud, where it is not a usual one such as 1 or `fraud`."""
+    group: str | None = None
+    time: str | None = None
+    amount: str | None = None
+    drop: Sequence[str] = ()
+    """Columns that must not become features."""
+    edges: Path | None = None
+    """An edge list between the rows' ids."""
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """The sources as tables, read once however many readers look."""
+        return [read_table(source) for source in expand(self.sources)]
+
+
+def load_dataset(request: DataRequest) -> Dataset:
+    """The labelled rows, from the first reader that knows the data."""
+    for module in filter(find_spec, _READERS):
+        dataset: Dataset | None = import_module(module).read_dataset(request)
+        if dataset is not None:
+            dataset.require_both_classes()
+            return dataset
+    raise InputError("no data was given")

@@ -1,0 +1,56 @@
+"""The one training path: test a recipe, take thresholds from its held-out scores, then fit it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chainsieve import __version__
+from chainsieve.learning.dataset import Dataset
+from chainsieve.learning.evaluation import Evaluation, evaluate_recipe, fit_recipe
+from chainsieve.learning.recipes import find_recipe
+from chainsieve.learning.splits import Split, families
+from chainsieve.models.convert import to_predictor
+from chainsieve.models.model import Model, Thresholds
+from chainsieve.progress import progress
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A model, with the test that its thresholds came from."""
+
+    model: Model
+    evaluation: Evaluation
+    estimator: Any
+    """The scikit-learn estimator behind the model, fitted to every row."""
+
+
+def train_model(
+    dataset: Dataset, recipe: Any = None, split: Split | None = None, *, seed: int = 0
+) -> Training:
+    """Train a recipe, a recipe's name or an estimator. Without one, use the dataset's own."""
+    chosen = find_recipe(dataset.recipe if recipe is None else recipe)
+    evaluation = evaluate_recipe(dataset, chosen, split, seed=seed)
+    with progress(f"Training {chosen.name} on every row"):
+        estimator = fit_recipe(chosen, dataset, families(dataset), seed)
+    held_out = evaluation.outcomes
+    model = Model(
+        subject=dataset.subject,
+        feature_names=dataset.feature_names,
+        predictor=to_predictor(estimator, dataset.features),
+        thresholds=Thresholds.from_ordinary_scores(held_out.scores[held_out.labels == 0]),
+        provenance={
+            "chainsieve": __version__,
+            "recipe": chosen.name,
+            "seed": seed,
+            "rows": int(dataset.testable.sum()),
+            "fraud_rows": int(dataset.labels[dataset.testable].sum()),
+            "protocol": evaluation.protocol,
+            "metrics": {k: round(v, 4) for k, v in held_out.metrics().items() if np.isfinite(v)},
+            **dataset.provenance,
+        },
+        attachments=dict(dataset.attachments(dataset)) if dataset.attachments else {},
+    )
+    if chosen.finish:
+        model = chosen.finish(model, estimator, dataset)
+    return Training(model, evaluation, estimator)
