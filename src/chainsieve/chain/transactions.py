@@ -1,0 +1,203 @@
+"""Transactions of types 0 to 4, from signed bytes or from a node's JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from coincurve import PublicKey
+
+from chainsieve.chain.addresses import ZERO_ADDRESS, parse_address
+from chainsieve.chain.encoding import (
+    RlpList,
+    from_hex,
+    keccak,
+    quantity,
+    rlp_address,
+    rlp_list,
+    rlp_number,
+    to_hex,
+)
+from chainsieve.errors import InputError
+
+LEGACY, ACCESS_LIST, DYNAMIC_FEE, BLOB, SET_CODE = range(5)
+
+# For each type: how many fields it has, signature included, and where `to` stands.
+_LAYOUTS = {
+    LEGACY: (9, 3),
+    ACCESS_LIST: (11, 4),
+    DYNAMIC_FEE: (12, 5),
+    BLOB: (14, 5),
+    SET_CODE: (13, 5),
+}
+_CURVE_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
+_AUTHORIZATION_MAGIC = b"\x05"  # EIP-7702
+_MOST_BYTES = 1 << 20  # Without blobs. Geth's pool takes an eighth of this.
+_MOST_AUTHORIZATIONS = 2500  # At 25,000 gas each, more fit in no block.
+_NONCE_LIMIT = 1 << 63
+
+
+class UnknownTypeError(InputError):
+    """A transaction of a type newer than this release."""
+
+
+@dataclass(frozen=True, slots=True)
+class Transaction:
+    hash: str | None
+    """`None` until it is signed."""
+    sender: str
+    to: str | None
+    value: int = 0
+    data: bytes = b""
+    nonce: int | None = None
+    max_fee: int | None = None
+    """The most wei that it pays for a unit of gas."""
+    max_tip: int | None = None
+    chain_id: int | None = None
+    type: int = LEGACY
+    delegates: tuple[str, ...] = ()
+    """The code that its EIP-7702 authorisations hand accounts to. The zero address clears."""
+    authorities: tuple[str | None, ...] = ()
+    """Who signed each authorisation, where that is known."""
+
+    @property
+    def created(self) -> str | None:
+        """The address of the contract that it deploys."""
+        if self.to is not None or self.nonce is None:
+            return None
+        return to_hex(keccak(rlp_list(rlp_address(self.sender) + rlp_number(self.nonce)))[12:])
+
+    def gas_price(self, base_fee: int | None) -> int | None:
+        """What a unit of gas costs it in a block with this base fee."""
+        if self.max_fee is None or self.max_tip is None or base_fee is None:
+            return self.max_fee
+        return min(self.max_fee, base_fee + self.max_tip)
+
+
+def decode_transaction(raw: bytes | str) -> Transaction:
+    """Decode signed bytes, or their hex, and recover the sender. Raises `InputError`."""
+    try:
+        return _decode(from_hex(raw.strip()) if isinstance(raw, str) else raw)
+    except UnknownTypeError:
+        raise
+    except ValueError as error:
+        cause = error if isinstance(error, InputError) else "it is not hex"
+        raise InputError(f"not a signed transaction: {cause}") from None
+
+
+def _decode(raw: bytes) -> Transaction:
+    if not raw or raw[0] == 0 or 0x80 <= raw[0] < 0xC0:
+        raise InputError("it starts with neither a type nor an RLP list")
+    prefix = raw[:1] if raw[0] < 0x80 else b""
+    kind = int.from_bytes(prefix)
+    if kind not in _LAYOUTS:
+        raise UnknownTypeError(f"transactions of type {kind:#04x} cannot be decoded")
+    body = raw[len(prefix) :]
+    if kind == BLOB:
+        body = _without_blobs(body)
+    if len(body) > _MOST_BYTES:
+        raise InputError("it is larger than 1 MiB")
+    fields = RlpList(body)
+    count, at = _LAYOUTS[kind]
+    if len(fields) != count:
+        raise InputError(f"type {kind} has {count} fields, not {len(fields)}")
+
+    signed, parity = fields.encoded_before(-3), fields.number(-3)
+    chain_id = fields.number(0) if prefix else None
+    if not prefix and parity >= 35:  # EIP-155
+        chain_id, parity = divmod(parity - 35, 2)
+        signed += rlp_number(chain_id) + rlp_number(0) * 2
+    elif not prefix:
+        parity -= 27
+    sender = _signer(prefix + rlp_list(signed), parity, fields.number(-2), fields.number(-1))
+    if sender is None:
+        raise InputError("its signature is invalid")
+
+    to, nonce = fields.string(at), fields.number(len(prefix))
+    if len(to) != 20 and (to or kind >= BLOB):
+        raise InputError("its recipient is not an address")
+    if nonce >= _NONCE_LIMIT:
+        raise InputError("its nonce is too large")
+    delegates, authorities = _authorizations(fields.encoded(9)) if kind == SET_CODE else ((), ())
+    return Transaction(
+        hash=to_hex(keccak(prefix + body)),
+        sender=sender,
+        to=to_hex(to) if to else None,
+        value=fields.number(at + 1),
+        data=fields.string(at + 2),
+        nonce=nonce,
+        max_fee=fields.number(at - 2),
+        max_tip=fields.number(2) if kind >= DYNAMIC_FEE else None,
+        chain_id=chain_id,
+        type=kind,
+        delegates=delegates,
+        authorities=authorities,
+    )
+
+
+def _without_blobs(body: bytes) -> bytes:
+    """Blobs travel in a wrapper (EIP-4844, EIP-7594) that neither hash nor signature covers."""
+    wrapper = RlpList(body)
+    return wrapper.encoded(0) if len(wrapper) in (4, 5) and wrapper.is_list(0) else body
+
+
+def _authorizations(encoded: bytes) -> tuple[tuple[str, ...], tuple[str | None, ...]]:
+    entries = RlpList(encoded)
+    if not 0 < len(entries) <= _MOST_AUTHORIZATIONS:
+        raise InputError(f"type 4 needs 1 to {_MOST_AUTHORIZATIONS} authorisations")
+    delegates, authorities = [], []
+    for index in range(len(entries)):
+        entry = RlpList(entries.encoded(index))
+        if len(entry) != 6 or len(entry.string(1)) != 20:
+            raise InputError("an authorisation is malformed")
+        message = _AUTHORIZATION_MAGIC + rlp_list(entry.encoded_before(3))
+        delegates.append(to_hex(entry.string(1)))
+        authorities.append(_signer(message, entry.number(3), entry.number(4), entry.number(5)))
+    return tuple(delegates), tuple(authorities)
+
+
+def _signer(message: bytes, parity: int, r: int, s: int) -> str | None:
+    if parity not in (0, 1) or not 0 < r < _CURVE_ORDER or not 0 < s <= _CURVE_ORDER // 2:  # EIP-2
+        return None
+    signature = r.to_bytes(32) + s.to_bytes(32) + bytes([parity])
+    try:
+        key = PublicKey.from_signature_and_message(signature, keccak(message), hasher=None)
+    except ValueError:
+        return None
+    return to_hex(keccak(key.format(compressed=False)[1:])[12:])
+
+
+def parse_hash(text: str) -> str:
+    """A transaction or block hash in its normal form."""
+    if len(digest := from_hex(text)) != 32:
+        raise InputError(f"{text[:80]!r} is not a hash: expected 0x and 64 hex digits")
+    return to_hex(digest)
+
+
+def optional_quantity(fields: Mapping[str, Any], name: str) -> int | None:
+    value = fields.get(name)
+    return None if value is None else quantity(value)
+
+
+def transaction_from_json(fields: Mapping[str, Any]) -> Transaction:
+    """A transaction object as JSON-RPC writes it, signed or not. Raises `InputError`."""
+    try:
+        delegates = tuple(
+            parse_address(a["address"]) for a in fields.get("authorizationList") or ()
+        )
+        max_fee = optional_quantity(fields, "maxFeePerGas")
+        return Transaction(
+            hash=parse_hash(fields["hash"]) if fields.get("hash") else None,
+            sender=parse_address(fields.get("from") or ZERO_ADDRESS),
+            to=parse_address(fields["to"]) if fields.get("to") not in (None, "", "0x") else None,
+            value=quantity(fields.get("value") or 0),
+            data=from_hex(fields.get("input") or fields.get("data") or ""),
+            nonce=optional_quantity(fields, "nonce"),
+            max_fee=optional_quantity(fields, "gasPrice") if max_fee is None else max_fee,
+            max_tip=optional_quantity(fields, "maxPriorityFeePerGas"),
+            chain_id=optional_quantity(fields, "chainId"),
+            type=quantity(fields.get("type") or 0),
+            delegates=delegates,
+            authorities=(None,) * len(delegates),
+        )
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise InputError(f"not a transaction object: {error}") from None
