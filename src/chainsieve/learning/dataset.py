@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Array = NDArray[Any]
 
+UNLABELLED = -1
+
 _PER_ROW = ("features", "labels", "ids", "groups", "times", "amounts", "augmented")
 
 
@@ -30,7 +32,7 @@ class Dataset:
     """Shape (rows, features). NaN is a blank."""
     feature_names: tuple[str, ...]
     labels: Array
-    """1 for fraud and 0 for ordinary. Unlabelled rows do not belong in a dataset."""
+    """1 for fraud, 0 for ordinary, or `UNLABELLED`. Unlabelled rows are in no fold."""
     name: str = "the data"
     subject: Literal["accounts", "contracts", "table"] = "table"
     ids: Array | None = None
@@ -52,6 +54,8 @@ class Dataset:
     """Given the training rows, makes the arrays that a scorer needs beside the predictor."""
     provenance: Mapping[str, Any] = field(default_factory=dict)
     """JSON-ready facts for the model file."""
+    context: Any = None
+    """Whatever a reader's own recipes need beside the rows, such as a graph."""
 
     def __post_init__(self) -> None:
         if self.features.shape != (len(self.labels), len(self.feature_names)):
@@ -65,7 +69,13 @@ class Dataset:
     @property
     def testable(self) -> Array:
         """Which rows may be tested on."""
-        return np.ones(len(self), dtype=bool) if self.augmented is None else ~self.augmented
+        known: Array = self.labels != UNLABELLED
+        return known if self.augmented is None else known & ~self.augmented
+
+    def labelled(self) -> Self:
+        """The dataset without its unlabelled rows."""
+        known = self.labels != UNLABELLED
+        return self if known.all() else self.take(known)
 
     def take(self, rows: Array) -> Self:
         """The dataset of these rows, given as positions or as a mask."""
@@ -82,11 +92,12 @@ class Dataset:
 
     def require_both_classes(self) -> None:
         """Raise `InputError` unless there are fraud rows and ordinary rows."""
-        if not len(self):
+        known = self.labels[self.labels != UNLABELLED]
+        if not len(known):
             raise InputError(f"{self.name} has no labelled rows")
-        if self.labels.min() == self.labels.max():
-            found = "fraud" if self.labels[0] else "ordinary"
+        if known.min() == known.max():
+            found = "fraud" if known[0] else "ordinary"
             raise InputError(
-                f"{self.name} has one class only: all {len(self):,} rows are labelled {found}. "
+                f"{self.name} has one class only: all {len(known):,} labelled rows are {found}. "
                 "A model needs both fraud and ordinary rows"
             )

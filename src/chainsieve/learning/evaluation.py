@@ -84,12 +84,14 @@ def evaluate_recipe(
     split = split or dataset.split or Split(seed=seed)
     folds = split.divide(dataset) if isinstance(split, Split) else split
     related = families(dataset)
+    features, bound = chosen.bind(dataset) if chosen.bind else (dataset.features, chosen)
     scores, predictions, seconds = [], [], []
     with progress(f"Testing {chosen.name}", len(folds)) as advance:
         for fold in folds:
             started = time.perf_counter()
-            estimator = fit_recipe(chosen, dataset.take(fold.train), related[fold.train], seed)
-            fitted, unseen = time.perf_counter(), dataset.features[fold.test]
+            seen = (column[fold.train] for column in (features, dataset.labels, related))
+            estimator = fit_recipe(bound, seed, *seen)
+            fitted, unseen = time.perf_counter(), features[fold.test]
             scores.append(fraud_scores(estimator, unseen))
             seconds.append((fitted - started, time.perf_counter() - fitted))
             predictions.append(estimator.predict(unseen) == 1)
@@ -111,13 +113,11 @@ def evaluate_recipe(
     )
 
 
-def fit_recipe(recipe: Recipe, dataset: Dataset, related: Array, seed: int) -> Any:
-    """The recipe's estimator, fitted to all of these rows."""
+def fit_recipe(recipe: Recipe, seed: int, X: Array, y: Array, related: Array) -> Any:
+    """The recipe's estimator, fitted to these rows."""
     try:
-        return fit_copy(recipe.build(seed), dataset.features, dataset.labels, related)
+        return fit_copy(recipe.build(seed), X, y, related)
     except ChainsieveError:
         raise
     except ValueError as error:
-        raise InputError(
-            f"{recipe.name} cannot be fitted to {len(dataset):,} rows of {dataset.name}: {error}"
-        ) from error
+        raise InputError(f"{recipe.name} cannot be fitted to {len(y):,} rows: {error}") from error

@@ -31,6 +31,7 @@ class DataRequest:
     """A table of labels, for data that has no label column."""
     positive: str | None = None
     """The label that means fraud, where it is not a usual one such as 1 or `fraud`."""
+    id: str | None = None
     group: str | None = None
     time: str | None = None
     amount: str | None = None
@@ -46,7 +47,7 @@ class DataRequest:
 
 
 def load_dataset(request: DataRequest) -> Dataset:
-    """The labelled rows, from the first reader that knows the data."""
+    """The rows, unlabelled ones too, from the first reader that knows the data."""
     for module in filter(find_spec, _READERS):
         dataset: Dataset | None = import_module(module).read_dataset(request)
         if dataset is not None:

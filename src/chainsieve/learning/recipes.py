@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from chainsieve.errors import InputError
 
 if TYPE_CHECKING:
-    from chainsieve.learning.dataset import Dataset
+    from chainsieve.learning.dataset import Array, Dataset
     from chainsieve.models.model import Model
 
 # Each module has `RECIPES`. The first word of a name picks the module, so that only it is imported.
@@ -36,6 +36,9 @@ class Recipe:
     """What tuning searches, by `set_params` name."""
     finish: "Callable[[Model, Any, Dataset], Model] | None" = None
     """Last changes to the model, given the fitted estimator and its training rows."""
+    bind: "Callable[[Dataset], tuple[Array, Recipe]] | None" = None
+    """For a method that needs the whole dataset, such as its graph: gives the matrix that stands in
+    for the features, and the recipe to use on it. Such a recipe can be tested but not saved."""
 
 
 def find_recipe(wanted: Any) -> Recipe:

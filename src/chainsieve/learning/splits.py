@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array, Dataset
+from chainsieve.learning.dataset import UNLABELLED, Array, Dataset
 
 SplitKind = Literal["kfold", "holdout", "grouped", "time"]
 
@@ -117,11 +117,12 @@ class Split:
         dataset.require_both_classes()
         if self.kind == "grouped" and dataset.groups is None:
             raise InputError("a grouped split needs groups: name their column with --group")
+        known, labelled = np.flatnonzero(dataset.labels != UNLABELLED), dataset.labelled()
         if self.kind == "time":
-            folds = [self._by_time(dataset)]
+            folds = [self._by_time(labelled)]
         else:
-            folds = self._naive(dataset) if self.naive else self._at_random(dataset)
-        folds = [Fold(train, test[dataset.testable[test]]) for train, test in folds]
+            folds = self._naive(labelled) if self.naive else self._at_random(labelled)
+        folds = [Fold(known[train], known[test[labelled.testable[test]]]) for train, test in folds]
         tested = np.concatenate([fold.test for fold in folds])
         for side, rows in [("testing", tested), *(("training", fold.train) for fold in folds)]:
             for label, name in enumerate(("ordinary", "fraud")):
@@ -174,6 +175,7 @@ class Split:
 def fold_of(dataset: Dataset, train: Array, test: Array, related: Array | None = None) -> Fold:
     """The fold of two masks, without the test rows that have a relative among the training rows."""
     related = families(dataset) if related is None else related
+    train = train & (dataset.labels != UNLABELLED)
     unseen = ~np.isin(related, related[train])
     return Fold(np.flatnonzero(train), np.flatnonzero(test & unseen & dataset.testable))
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from chainsieve import __version__
+from chainsieve.errors import InputError
 from chainsieve.learning.dataset import Dataset
 from chainsieve.learning.evaluation import Evaluation, evaluate_recipe, fit_recipe
 from chainsieve.learning.recipes import find_recipe
@@ -30,9 +31,12 @@ def train_model(
 ) -> Training:
     """Train a recipe, a recipe's name or an estimator. Without one, use the dataset's own."""
     chosen = find_recipe(dataset.recipe if recipe is None else recipe)
+    if chosen.bind:
+        raise InputError(f"{chosen.name} cannot be saved as a model: test it with `evaluate`")
+    dataset = dataset.labelled()
     evaluation = evaluate_recipe(dataset, chosen, split, seed=seed)
     with progress(f"Training {chosen.name} on every row"):
-        estimator = fit_recipe(chosen, dataset, families(dataset), seed)
+        estimator = fit_recipe(chosen, seed, dataset.features, dataset.labels, families(dataset))
     held_out = evaluation.outcomes
     model = Model(
         subject=dataset.subject,
