@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from chainsieve.api.contracts import contract
     from chainsieve.api.histories import history
     from chainsieve.api.learning import audit, evaluate, train
+    from chainsieve.api.over_time import drift, label_next, walk_forward
     from chainsieve.api.reproducing import reproduce
     from chainsieve.api.scoring import score
     from chainsieve.api.screening import screen
@@ -31,24 +32,30 @@ __all__ = [
     "audit",
     "check",
     "contract",
+    "drift",
     "evaluate",
     "history",
+    "label_next",
     "reproduce",
     "score",
     "screen",
     "train",
+    "walk_forward",
 ]
 
 _API_MODULES = {
     "audit": "learning",
     "check": "checking",
     "contract": "contracts",
+    "drift": "over_time",
     "evaluate": "learning",
     "history": "histories",
+    "label_next": "over_time",
     "reproduce": "reproducing",
     "score": "scoring",
     "screen": "screening",
     "train": "learning",
+    "walk_forward": "over_time",
 }
 
 if not TYPE_CHECKING:

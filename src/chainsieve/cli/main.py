@@ -26,6 +26,9 @@ COMMANDS = (
     "evaluate",
     "audit",
     "reproduce",
+    "walk-forward",
+    "drift",
+    "label-next",
     "serve",
     "demo",
 )
@@ -57,7 +60,7 @@ def _build(arguments: Sequence[str]) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        command = import_module(f"chainsieve.cli.{name}").command
+        command = import_module(f"chainsieve.cli.{name.replace('-', '_')}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

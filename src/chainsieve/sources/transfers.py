@@ -1,7 +1,7 @@
 """The transfers table: the one form in which every history reaches features, rules and reports."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -51,8 +51,8 @@ class Transfer(NamedTuple):
     """Unix seconds."""
     kind: str
     sender: str
-    recipient: str
-    """The new contract, if `creates`."""
+    recipient: str | None
+    """If `creates`, the new contract, which not every source names."""
     value: str
     """Decimal digits, since 256 bits fit no column type. The amount is value / 10**decimals.
     A failed transfer keeps the value that it tried to move; use `moved()` for what it did."""
@@ -92,3 +92,5 @@ class History:
     """The accounts whose own exports or look-ups these are. Empty for a chain-wide export."""
     notes: tuple[str, ...] = ()
     """Caveats for the reader, such as a list that was cut short."""
+    lacking: Mapping[Kind, frozenset[str]] = field(default_factory=dict)
+    """Owners for whom a kind was not supplied, although it was for others."""

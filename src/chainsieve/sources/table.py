@@ -1,0 +1,87 @@
+"""A table as it stood in a user's file, able to say which row a fault is in."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from chainsieve.errors import InputError
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    """A column name without its letter case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells and their origin. Cells from a text file are text, and empty ones are null."""
+
+    frame: pl.DataFrame
+    name: str
+    rows: Sequence[int] | pl.Series
+    """Each row's number in the file, as a spreadsheet would show it."""
+    decimal_comma: bool | None = None
+    """Whether `1,5` is one and a half, if the file as a whole shows it."""
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """Column names by their `column_key`."""
+        return {column_key(name): name for name in reversed(self.frame.columns)}
+
+    def find(self, *names: str) -> str | None:
+        """The first of these columns that the table has, however its name is spelled."""
+        for name in names:
+            if name in self.frame.columns:
+                return name
+            if found := self.keys.get(column_key(name)):
+                return found
+        return None
+
+    def error(self, row: int, message: str) -> InputError:
+        """An error that names the file and the row, which is given as an index into `frame`."""
+        return InputError(f"{self.name}, row {self.rows[row]}: {message}")
+
+    def reject(self, faulty: pl.Series, column: str, cause: str) -> None:
+        """Raise for the first faulty cell of the column, if there is one."""
+        if faulty.any():
+            row = faulty.arg_true()[0]
+            cell = self.frame[column][row]
+            if cell is None:
+                raise self.error(row, f"{column} is empty")
+            raise self.error(row, f"{column} is {str(cell)[:80]!r}, {cause}")
+
+    def filter(self, kept: pl.Series) -> "Table":
+        """The rows where the mask is true."""
+        if kept.all(ignore_nulls=False):
+            return self
+        return replace(self, frame=self.frame.filter(kept), rows=pl.Series(self.rows).filter(kept))
+
+
+def records_table(
+    records: Sequence[dict[str, Any]],
+    name: str,
+    rows: Sequence[int] | None = None,
+    wanted: frozenset[str] | None = None,
+) -> Table:
+    """JSON objects as a table of text, which keeps 256-bit integers exact."""
+    fields = dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape)
+    columns = {
+        field: pl.Series(field, _texts(record.get(field) for record in records), pl.String)
+        for field in fields
+        if wanted is None or column_key(field) in wanted
+    }
+    return Table(pl.DataFrame(columns), name, rows or range(1, len(records) + 1), False)
+
+
+def _texts(values: Iterable[Any]) -> list[str | None]:
+    return [(v or None) if v is None or type(v) is str else _text(v) for v in values]
+
+
+def _text(value: Any) -> str:
+    return str(value) if type(value) is int else msgspec.json.encode(value).decode()
