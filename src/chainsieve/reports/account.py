@@ -52,7 +52,11 @@ def activity(history: History, address: str) -> Activity | None:
     latest = own.sort("time", "block", maintain_order=True).tail(_LATEST_TRANSFERS).reverse()
     return Activity(
         **summary,
-        not_supplied=[kind for kind in Kind if kind not in history.supplied],
+        not_supplied=[
+            kind
+            for kind in Kind
+            if kind not in history.supplied or address in history.lacking.get(kind, ())
+        ],
         timeline=timeline(own),
         flows=money_flows(own),
         latest=[
