@@ -44,6 +44,8 @@ class Dataset:
     """What each row is worth, for economic efficiency. Without it every row is worth 1."""
     augmented: Array | None = None
     """True for derived rows, which are trained on but never tested. They need `groups`."""
+    distinct: bool = False
+    """Rows with equal features are not copies, as where the features are a few small counts."""
     other_columns: pl.DataFrame | None = None
     """Identifiers and text that are not features. The audit still looks at them."""
     recipe: "Recipe | str" = "default"

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array, Dataset
+from chainsieve.learning.dataset import UNLABELLED, Array, Dataset
 from chainsieve.learning.identifiers import ID_COLUMNS, is_identifier
-from chainsieve.learning.labels import find_column, label_column, read_labels
+from chainsieve.learning.labels import USUAL_NAMES, find_column, label_column, read_labels
 from chainsieve.learning.readers import DataRequest
 from chainsieve.learning.table_features import Categories, category_text, feature_matrix
 from chainsieve.progress import log
@@ -40,7 +40,7 @@ def read_dataset(request: DataRequest) -> Dataset | None:
 
 def table_dataset(table: Table, request: DataRequest) -> Dataset:
     """Number columns and short lists of categories become features; identifiers and text do not."""
-    reserved = {label_column(table, request.label), id_column(table, request.id)}
+    reserved = {_label_column(table, request), id_column(table, request.id)}
     reserved |= {find_column(table, name, "such") for name in request.drop}
     for role in ("group", "time"):
         if (name := getattr(request, role)) is not None:
@@ -100,9 +100,10 @@ def row_facts(table: Table, request: DataRequest) -> dict[str, Any]:
 def _rows(
     table: Table, request: DataRequest, names: tuple[str, ...], categories: Categories
 ) -> Dataset:
-    identifier = id_column(table, request.id)
+    identifier, label = id_column(table, request.id), _label_column(table, request)
+    unlabelled = np.full(table.frame.height, UNLABELLED, dtype=np.int8)
     return Dataset(
-        labels=read_labels(table, request.label, request.positive),
+        labels=unlabelled if label is None else read_labels(table, label, request.positive),
         features=feature_matrix(table, names, categories),
         feature_names=names,
         name=table.name,
@@ -110,6 +111,12 @@ def _rows(
         provenance={"categories": categories, "id_column": identifier},
         **row_facts(table, request),
     )
+
+
+def _label_column(table: Table, request: DataRequest) -> str | None:
+    if request.labels_optional and request.label is None:
+        return table.find(*USUAL_NAMES)
+    return label_column(table, request.label)
 
 
 def _keys(table: Table, column: str) -> Array:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 
 from chainsieve.errors import InputError
 from chainsieve.learning.dataset import Dataset
+from chainsieve.sources.files import Opened
 from chainsieve.sources.tables import Source, Table, expand, read_table
 
 # Asked in this order. Each has `read_dataset(request)`, which gives None for data of another kind.
@@ -37,13 +37,20 @@ class DataRequest:
     amount: str | None = None
     drop: Sequence[str] = ()
     """Columns that must not become features."""
-    edges: Path | None = None
+    edges: Source | None = None
     """An edge list between the rows' ids."""
+    labels_optional: bool = False
+    """Accept data with one class or no labels, for work that does not train."""
+
+    @cached_property
+    def files(self) -> list[Opened]:
+        """The sources with folders and patterns spelled out. Standard input is read only once."""
+        return expand(self.sources)
 
     @cached_property
     def tables(self) -> list[Table]:
         """The sources as tables, read once however many readers look."""
-        return [read_table(source) for source in expand(self.sources)]
+        return [read_table(source) for source in self.files]
 
 
 def load_dataset(request: DataRequest) -> Dataset:
@@ -51,6 +58,7 @@ def load_dataset(request: DataRequest) -> Dataset:
     for module in filter(find_spec, _READERS):
         dataset: Dataset | None = import_module(module).read_dataset(request)
         if dataset is not None:
-            dataset.require_both_classes()
+            if not request.labels_optional:
+                dataset.require_both_classes()
             return dataset
     raise InputError("no data was given")

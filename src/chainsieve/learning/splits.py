@@ -31,13 +31,13 @@ def copy_ids(features: Array) -> Array:
     return _numbered(rounded.view(f"V{rounded.itemsize * rounded.shape[1]}").ravel())
 
 
-def related_rows(features: Array, *keys: Array | None) -> Array:
-    """A number for each row, shared by rows that are copies or agree in any of the keys."""
+def _joined(first: Array, *others: Array | None) -> Array:
+    """A number for each row, shared by rows that agree in any of the keys."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    size = len(features)
-    kinds = [copy_ids(features), *(_numbered(key) for key in keys if key is not None)]
+    size = len(first)
+    kinds = [_numbered(key) for key in (first, *others) if key is not None]
     firsts = np.concatenate([np.unique(kind, return_index=True)[1][kind] for kind in kinds])
     links = (np.ones(len(firsts)), (np.tile(np.arange(size), len(kinds)), firsts))
     components: Array = connected_components(coo_array(links, shape=(size, size)), directed=False)[
@@ -47,8 +47,9 @@ def related_rows(features: Array, *keys: Array | None) -> Array:
 
 
 def families(dataset: Dataset) -> Array:
-    """`related_rows` of a dataset: copies, repeated ids and groups."""
-    return related_rows(dataset.features, dataset.ids, dataset.groups)
+    """A number for each row that it shares with its copies, its id's other rows and its group."""
+    copies = np.arange(len(dataset)) if dataset.distinct else copy_ids(dataset.features)
+    return _joined(copies, dataset.ids, dataset.groups)
 
 
 def assign_parts(labels: Array, groups: Array, shares: Array, seed: int | None) -> Array:
@@ -76,7 +77,7 @@ def inner_folds(
     X: Array, y: Array, groups: Array | None, count: int, seed: int | None
 ) -> list[Fold]:
     """Folds for a search inside a training set: as many as the rarest class allows."""
-    for related in (related_rows(X, groups), np.arange(len(y))):
+    for related in (copy_ids(X) if groups is None else groups, np.arange(len(y))):
         usable = min(count, *(len(np.unique(related[y == label])) for label in np.unique(y)))
         if usable >= 2:
             return _folds_of(assign_parts(y, related, np.ones(usable), seed), usable)
