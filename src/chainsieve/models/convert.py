@@ -25,7 +25,7 @@ _CHECKED_ROWS = 200
 # libsvm's own probabilities are only iterated to about this precision.
 _TOLERANCE = 0.006
 # Rows that lie exactly on a split or between tied neighbours may fall either way.
-_TIED_SHARE = 0.1
+_TIED_SHARE = 0.05
 
 
 def to_predictor(estimator: Any, background: ArrayLike) -> Predictor:

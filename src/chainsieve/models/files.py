@@ -24,6 +24,7 @@ from chainsieve.storage import replacing
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 2**31
+MAX_NESTING = 32
 
 _MAGIC = b"CHAINSIEVE MODEL"
 _PREAMBLE = struct.Struct("<16sQ32s")  # magic, version, SHA-256 of the rest
@@ -154,6 +155,7 @@ class _Reader:
 
     def __init__(self, arrays: memoryview) -> None:
         self._unread = arrays
+        self._depth = 0
 
     def read(self, value: Any, annotation: Any) -> Any:
         if annotation is Any:
@@ -175,7 +177,11 @@ class _Reader:
         part = _PARTS.get(value["part"])
         if part is None or not issubclass(part, kind):
             raise InputError(f"it has a part that this release does not know, {value['part']!r}")
-        return part(**{name: self.read(value[name], t) for name, t in _field_types(part).items()})
+        self._depth += 1
+        require(self._depth <= MAX_NESTING, "its parts are nested too deeply")
+        fields = {name: self.read(value[name], held) for name, held in _field_types(part).items()}
+        self._depth -= 1
+        return part(**fields)
 
     def _array(self, value: dict[str, Any]) -> Any:
         name, shape = self.read(value["dtype"], str), self.read(value["shape"], tuple[int, ...])

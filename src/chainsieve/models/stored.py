@@ -5,9 +5,11 @@ trees, libsvm and neighbour indexes, trust their own state and would read out of
 lied about it. Those are converted to native parts, or refused.
 """
 
+import copy
 import io
 import json
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -36,8 +38,7 @@ _ESTIMATORS = {
         "RobustScaler", "SimpleImputer", "StandardScaler", "TruncatedSVD",
     },
     "chainsieve.learning": {
-        "BayesianLogisticRegression", "BayesianNetworkClassifier", "ChaosFeatures",
-        "ChaosNetClassifier",
+        "BayesianLogisticRegression", "BayesianNetworkClassifier",
     },
 }  # fmt: skip
 _VALUES = {
@@ -45,17 +46,13 @@ _VALUES = {
     *(f"numpy.{name}" for name in ("bool", "dtype", "float32", "float64", "ndarray", "str_")),
     *(f"numpy.{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 }
-_VALUE_LOADERS = {
-    "DTypeNode", "DictNode", "JsonNode", "ListNode", "NdArrayNode", "TupleNode", "TypeNode",
-}  # fmt: skip
+_VALUE_LOADERS = {"DTypeNode", "DictNode", "JsonNode", "ListNode", "NdArrayNode", "TupleNode"}
 # State that only further fitting needs.
 _TRAINING_STATE = {"_optimizer", "_random_state", "_best_coefs", "_best_intercepts"}
 
 
 def pack(estimator: Any) -> NDArray[np.uint8]:
     """The estimator as a skops archive."""
-    import copy
-
     import skops.io
 
     lean = copy.copy(estimator)
@@ -79,6 +76,10 @@ def _described(value: Any) -> Iterator[dict[str, Any]]:
             yield from _described(item)
 
 
+def _size(node: dict[str, Any]) -> int:
+    return sum(1 for _ in _described(node))
+
+
 def _allowed_type(node: dict[str, Any]) -> str:
     module, name, loader = node["__module__"], node["__class__"], node["__loader__"]
     if loader == "ObjectNode":
@@ -86,10 +87,37 @@ def _allowed_type(node: dict[str, Any]) -> str:
             module.startswith(f"{package}.") and name in names and "__main__" not in module
             for package, names in _ESTIMATORS.items()
         )
+    elif loader == "TypeNode":  # A class can be called, and ndarray would take raw memory.
+        allowed = f"{module}.{name}" in _VALUES - {"numpy.ndarray"}
     else:
         allowed = loader in _VALUE_LOADERS and f"{module}.{name}" in _VALUES
     require(allowed, f"a model file may not hold a {name} (from {module})")
     return f"{module}.{name}"
+
+
+def _checked_types(content: bytes) -> list[str]:
+    """The archive's types, if all are allowed and it cannot unpack to more than its own size."""
+    with zipfile.ZipFile(io.BytesIO(content)) as files:
+        require(
+            all(entry.compress_type == zipfile.ZIP_STORED for entry in files.infolist()),
+            "a stored estimator is compressed",
+        )
+        nodes = list(_described(json.loads(files.read("schema.json"))))
+        types = {_allowed_type(node) for node in nodes}
+        # skops builds each id once, from whichever of the entries with that id it meets first.
+        objects = defaultdict(list)
+        for node in nodes:
+            objects[node.get("__id__") or object()].append(node)
+        require(
+            all(len(set(map(_size, entries))) == 1 for entries in objects.values()),
+            "a stored estimator describes one object in two ways",
+        )
+        sizes = (
+            max(files.getinfo(n["file"]).compress_size if "file" in n else 0 for n in entries)
+            for entries in objects.values()
+        )
+        require(sum(sizes) <= len(content), "a stored estimator is larger than its file")
+    return sorted(types)
 
 
 def _unpack(archive: NDArray[np.uint8]) -> Any:
@@ -98,27 +126,12 @@ def _unpack(archive: NDArray[np.uint8]) -> Any:
     require_array(archive, "a stored estimator", np.uint8, None)
     content = archive.tobytes()
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as files:
-            entries = files.infolist()
-            require(
-                all(entry.compress_type == zipfile.ZIP_STORED for entry in entries),
-                "a stored estimator is compressed",
-            )
-            nodes = list(_described(json.loads(files.read("schema.json"))))
-            # skops reads a file once for each distinct object that names it.
-            reads = {
-                (node["file"], node.get("__id__") or id(node)) for node in nodes if "file" in node
-            }
-            require(
-                sum(files.getinfo(name).compress_size for name, _ in reads) <= len(content),
-                "a stored estimator is larger than its file",
-            )
-        estimator = skops.io.loads(content, trusted=sorted({_allowed_type(n) for n in nodes}))
+        estimator = skops.io.loads(content, trusted=_checked_types(content))
+        vars(estimator).pop("feature_names_in_", None)
     except InputError:
         raise
     except Exception as error:  # The archive is outside input, and can fail in any way.
         raise InputError(f"a stored estimator cannot be read ({type(error).__name__})") from error
-    vars(estimator).pop("feature_names_in_", None)
     return estimator
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,25 +14,23 @@ from chainsieve.models.parts import (
     Integers,
     Predictor,
     as_rows,
-    logistic,
     require,
     require_array,
 )
+from chainsieve.models.tree_layouts import Paths, Ranked, ranked
 
 LEAF = -1
-LINKS = ("logistic", "identity", "isolation")
+LINKS = {
+    "logistic": tree_kernels.LOGISTIC,
+    "identity": tree_kernels.IDENTITY,
+    "isolation": tree_kernels.ISOLATION,
+}
 
 # Sums of multiples of this are exact, so a row's result never depends on the rows beside it.
 _GRID = 2.0**-40
-_CHUNK_CELLS = 1 << 19
+_CHUNK_ROWS = 4 * tree_kernels.SWEPT_ROWS
+_FEWEST_SWEPT_ROWS = 200
 _INTERPRETED_MICROSECONDS_A_TREE = 25
-_NO_CONTRIBUTIONS = np.empty((0, 0))
-
-
-class _Layout(NamedTuple):
-    nodes: NDArray[np.void]
-    values: Floats
-    roots: NDArray[np.uint32]
 
 
 @dataclass(eq=False)
@@ -82,6 +79,7 @@ class TreeEnsemble(Predictor):
         self._left = np.where(splits, 2 * np.cumsum(splits) - 1 + trees, nodes)
         require((self._left > nodes)[splits].all(), "a tree's nodes are out of order")
         self._roots = roots
+        self._at_roots = float(self.base + self.values[roots].sum())
 
     @classmethod
     def concatenate(
@@ -106,51 +104,56 @@ class TreeEnsemble(Predictor):
 
     def margins(self, rows: ArrayLike) -> Floats:
         """The base plus each row's leaves: log-odds, for a booster."""
-        return self._run(rows, explaining=False)[0]
+        return self._run(as_rows(rows, self.width, None), tree_kernels.NO_LINK, None)
 
     def scores(self, rows: ArrayLike) -> Floats:
-        return self._linked(self._run(rows, explaining=False)[0])
+        return self._run(as_rows(rows, self.width, None), LINKS[self.link], None)
 
     def explain(self, rows: ArrayLike) -> tuple[Floats, Floats]:
         """Path attribution: each split credits its feature with the change in the mean margin."""
-        margins, contributions = self._run(rows, explaining=True)
-        return self._linked(margins), contributions
+        matrix = as_rows(rows, self.width, None)
+        contributions = np.zeros(matrix.shape)
+        return self._run(matrix, LINKS[self.link], contributions), contributions
 
     @property
     def slope(self) -> float:
         return LOGISTIC_SLOPE if self.link == "logistic" else 1.0
 
-    def _linked(self, margins: Floats) -> Floats:
-        if self.link == "logistic":
-            return logistic(margins)
-        if self.link == "isolation":
-            return np.exp2(np.minimum(margins, 0.0))
-        return np.minimum(np.maximum(margins, 0.0), 1.0)
-
     @cached_property
-    def _layout(self) -> _Layout:
+    def _paths(self) -> Paths:
         splits = self.features != LEAF
+        gains = self.values - np.repeat(self.values[self._roots], self.sizes)
+        gains = np.rint(gains / _GRID) * _GRID
+        limited = np.minimum(self.thresholds, tree_kernels.LARGEST)
+        columns = 2 * self.features + (self.missing_right.view(np.uint8) > 0)
         nodes = np.empty(len(splits), tree_kernels.NODE)
-        limited = np.minimum(self.thresholds, np.finfo(np.float64).max)
-        nodes["threshold"] = np.where(splits, limited, np.inf)
+        nodes["threshold"] = np.where(splits, limited, gains)
         nodes["left"] = self._left
-        nodes["column"] = np.where(splits, 2 * self.features + (self.missing_right != 0), 0)
-        return _Layout(nodes, np.rint(self.values / _GRID) * _GRID, self._roots.astype(np.uint32))
+        nodes["column"] = np.where(splits, columns, 2 * self.width)
+        return Paths(nodes, gains, self._roots.astype(np.uint32))
 
     @cached_property
-    def _mean_margin(self) -> float:
-        return float(self._layout.values[self._roots].sum())
+    def _ranked(self) -> Ranked | None:
+        return ranked(self._paths)
 
-    def _run(self, rows: ArrayLike, *, explaining: bool) -> tuple[Floats, Floats]:
-        matrix = as_rows(rows, self.width, dtype=None)
-        count = len(matrix)
-        margins = np.zeros(count)
-        contributions = np.zeros(matrix.shape) if explaining else _NO_CONTRIBUTIONS
-        walk = tree_kernels.walk.sized(count * len(self.sizes) * _INTERPRETED_MICROSECONDS_A_TREE)
-        step = 1 + _CHUNK_CELLS // self.width
-        for start in range(0, count, step):
-            part = slice(start, start + step)
+    def _run(self, rows: Floats, link: int, contributions: Floats | None) -> Floats:
+        count = len(rows)
+        scores = np.empty(count)
+        if count > _CHUNK_ROWS:
+            for start in range(0, count, _CHUNK_ROWS):
+                part = slice(start, start + _CHUNK_ROWS)
+                share = None if contributions is None else contributions[part]
+                scores[part] = self._run(rows[part], link, share)
+        elif count:
             # Always a copy: a read-only or strided array would need its own compilation.
-            chunk = np.array(matrix[part], dtype=np.float64, order="C")
-            walk(*self._layout, chunk, margins[part], contributions[part])
-        return margins + self._mean_margin + self.base, contributions
+            rows = rows.astype(np.float64, "C")
+            if count >= _FEWEST_SWEPT_ROWS and self._ranked:
+                sweep = tree_kernels.sweep.compiled
+                sweep(*self._ranked, self._at_roots, link, rows, scores, contributions)
+            else:
+                nodes, gains, roots = self._paths
+                walk = tree_kernels.walk.sized(
+                    count * len(roots) * _INTERPRETED_MICROSECONDS_A_TREE
+                )
+                walk(nodes, gains, roots, self._at_roots, link, rows, scores, contributions)
+        return scores
