@@ -22,6 +22,7 @@ __all__ = [
     "ExportReader",
     "NotAHistoryError",
     "complete",
+    "holds_history",
     "merge_transfers",
     "read_history",
     "transfers_from_records",
@@ -35,7 +36,7 @@ class NotAHistoryError(InputError):
     """A readable table whose columns match no layout."""
 
 
-def read_history(sources: "Source | Iterable[Source]") -> History:
+def read_history(sources: Source | Iterable[Source]) -> History:
     """Every transfer in the files, folders, globs or data frames, counted once."""
     reader = ExportReader()
     parts: dict[Holds, list[pl.DataFrame]] = {}
@@ -46,6 +47,15 @@ def read_history(sources: "Source | Iterable[Source]") -> History:
         return reader.history(pl.DataFrame(schema=SCHEMA))
     transfers = count_once(whole[Holds.TRANSFERS])
     return reader.history(complete(transfers, whole.get(Holds.RECEIPTS), whole.get(Holds.BLOCKS)))
+
+
+def holds_history(files: Iterable[Opened]) -> bool:
+    """Whether the first file that is not a list of accounts has a known layout."""
+    try:
+        next(ExportReader().read(files), None)
+    except NotAHistoryError:
+        return False
+    return True
 
 
 def transfers_from_records(

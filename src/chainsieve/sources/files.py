@@ -12,16 +12,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TextIO, TypeAlias, cast
+from typing import Any, BinaryIO, Protocol, TextIO, TypeAlias, cast, runtime_checkable
 
 import polars as pl
 from xopen import xopen
 
 from chainsieve.errors import InputError
 from chainsieve.progress import log
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_UNPACKED_BYTES = 2 << 30
 """The most that is unpacked into memory at once. Files that are read in batches have no limit."""
@@ -37,11 +34,20 @@ class Upload:
     content: bytes = field(repr=False)
 
 
-Source: TypeAlias = "str | os.PathLike[str] | Upload | pl.DataFrame | pl.LazyFrame | pd.DataFrame"
+@runtime_checkable
+class PandasFrame(Protocol):
+    """Stands for `pandas.DataFrame`, which is slow to import."""
+
+    iloc: Any
+    dtypes: Any
+    astype: Any
+
+
+Source: TypeAlias = str | os.PathLike[str] | Upload | pl.DataFrame | pl.LazyFrame | PandasFrame
 Opened: TypeAlias = Path | Upload | pl.DataFrame | pl.LazyFrame
 
 
-def expand(sources: "Source | Iterable[Source]") -> list[Opened]:
+def expand(sources: Source | Iterable[Source]) -> list[Opened]:
     """The single files and frames that the sources stand for. `-` is standard input."""
     if isinstance(sources, Upload | Path) and sources.name.lower().endswith(".zip"):
         return _members(sources)
@@ -49,15 +55,26 @@ def expand(sources: "Source | Iterable[Source]") -> list[Opened]:
         return [sources]
     if isinstance(sources, str | os.PathLike):
         return _expand_path(os.fspath(sources))
-    if hasattr(sources, "iloc"):
+    if isinstance(sources, PandasFrame):
         return [_from_pandas(sources)]
     return [opened for source in sources for opened in expand(source)]
 
 
-def _from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:
+def listed_sources(sources: Source | Iterable[Source]) -> list[Source]:
+    """The sources as a list that can be read more than once. Folders stay folders."""
+    single = str | os.PathLike | Upload | pl.DataFrame | pl.LazyFrame | PandasFrame
+    given = [sources] if isinstance(sources, single) else cast(Iterable[Source], sources)
+    return [one(source) if _is_stream(source) else source for source in given]
+
+
+def _is_stream(source: Source) -> bool:
+    return isinstance(source, str | Path) and (str(source) == "-" or Path(source).is_fifo())
+
+
+def _from_pandas(frame: PandasFrame) -> pl.DataFrame:
     # Wei beyond 64 bits arrives as Python integers, which only text holds exactly.
     mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype == "object"}
-    return pl.from_pandas(frame.astype(mixed))
+    return pl.DataFrame(frame.astype(mixed), nan_to_null=True)
 
 
 def _expand_path(name: str) -> list[Opened]:

@@ -1,0 +1,115 @@
+"""The one feature function, for training, batch scoring and the live service."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from chainsieve.accounts import measures
+from chainsieve.accounts.ledger import Ledger, keys, ledger_of, number, without_internal
+from chainsieve.accounts.measures import MEASURES, Array
+from chainsieve.accounts.names import FEATURE_NAMES, MEASURE_NAMES, TOKEN_FEATURES
+from chainsieve.sources.transfers import History, Kind
+
+__all__ = ["FEATURE_NAMES", "AccountFeatures", "account_features"]
+
+MIN_EVENTS = 3
+"""Fewer payments and signed transactions than this say too little to judge by."""
+
+TOKEN_COLUMNS = [MEASURE_NAMES.index(name) for name in TOKEN_FEATURES]
+_EVENTS = MEASURE_NAMES.index("events")
+
+
+@dataclass(frozen=True, slots=True)
+class AccountFeatures:
+    """One row for each account. NaN means "not supplied" or "does not apply"."""
+
+    addresses: pl.Series
+    measures: Array
+    """Columns as in `MEASURE_NAMES`: the features, then other figures that reasons quote."""
+    has_transactions: Array
+    """Whether the account's normal transactions were supplied."""
+
+    @property
+    def matrix(self) -> Array:
+        """Columns as in `FEATURE_NAMES`."""
+        return self.measures[:, : len(FEATURE_NAMES)].astype(np.float32)
+
+    @property
+    def judgeable(self) -> Array:
+        """Which accounts have enough history for a verdict."""
+        enough: Array = self.has_transactions & long_enough(self.measures)
+        return enough
+
+
+def long_enough(measured: Array) -> Array:
+    """Which rows of measures rest on at least `MIN_EVENTS` events."""
+    enough: Array = measured[:, _EVENTS] >= MIN_EVENTS
+    return enough
+
+
+def account_features(
+    history: History, addresses: Sequence[str] | pl.Series | None = None
+) -> AccountFeatures:
+    """Features of these accounts (lower case), or of every account that the history names."""
+    transfers = without_internal(history.transfers)
+    if addresses is None:
+        addresses = every_account(history.transfers)
+    accounts = pl.Series("address", addresses, pl.String)
+    measured = measure(ledger_of(transfers), keys(accounts))
+    no_tokens = np.flatnonzero(~_supplied(history, Kind.TOKEN, accounts))
+    measured[no_tokens[:, None], TOKEN_COLUMNS] = np.nan
+    return AccountFeatures(accounts, measured, _supplied(history, Kind.NORMAL, accounts))
+
+
+def every_account(transfers: pl.DataFrame) -> pl.Series:
+    """Each address that sent or received anything."""
+    parties = pl.concat([transfers["from"], transfers["to"].drop_nulls()])
+    return parties.gather(number(keys(parties))[1])
+
+
+def _supplied(history: History, kind: Kind, accounts: pl.Series) -> Array:
+    if kind in history.supplied and (lacking := history.lacking.get(kind)):
+        return ~accounts.is_in(list(lacking)).to_numpy()
+    return np.full(len(accounts), kind in history.supplied)
+
+
+def measure(ledger: Ledger, accounts: Array) -> Array:
+    """A row of `MEASURE_NAMES` for each account key."""
+    size = len(ledger.times)
+    # The accounts come first, so their ids are the lowest.
+    ids, first = number(np.concatenate([accounts, ledger.senders, ledger.recipients]))
+    asked, senders, recipients = np.split(ids, [len(accounts), len(accounts) + size])
+    count = int(asked.max(initial=-1)) + 1
+    # Amounts settle the order within a second, so that the order of a file's rows never matters.
+    size_rank = ledger.ether.astype(np.float32).view(np.int32) >> 2
+    order = np.argsort(ledger.times << 29 | size_rank)
+    sides = []
+    for own, other in ((recipients, senders), (senders, recipients)):
+        lengths = np.bincount(own, minlength=count)[:count]
+        cursors = np.cumsum(lengths) - lengths
+        filed = np.empty(lengths.sum(), measures.TRANSFER)
+        measures.file_transfers.sized(size + len(filed))(
+            order,
+            own,
+            other,
+            ledger.times,
+            ledger.ether,
+            ledger.quantities,
+            ledger.tokens,
+            ledger.flags,
+            cursors,
+            filed,
+        )
+        sides += [filed, cursors]
+    measured = np.full((count, len(MEASURE_NAMES)), np.nan)
+    measures.measure_accounts.sized(20 * (len(sides[0]) + len(sides[2])) + 50 * count)(
+        *sides,
+        np.zeros(len(first), measures.PARTY),
+        np.zeros(int(ledger.tokens.max(initial=0)) + 1, measures.HOLDING),
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        measured.view(MEASURES).reshape(count),
+    )
+    return measured if count == len(accounts) else measured[asked]
