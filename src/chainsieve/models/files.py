@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from chainsieve.errors import InputError
-from chainsieve.models import classifiers, combined, steps, stored, trees
+from chainsieve.models import chaos, classifiers, combined, derived, recurrent, steps, stored, trees
 from chainsieve.models.model import Model, Thresholds
 from chainsieve.models.parts import require
 from chainsieve.storage import replacing
@@ -49,6 +49,10 @@ _PARTS: dict[str, type] = {
     "affine": steps.Affine,
     "power": steps.Power,
     "quantile": steps.Quantile,
+    "look-up": chaos.LookUp,
+    "unit-length": chaos.UnitLength,
+    "recurrent": recurrent.Recurrent,
+    "derived": derived.Derived,
     "stored-predictor": stored.StoredPredictor,
     "stored-step": stored.StoredStep,
 }
