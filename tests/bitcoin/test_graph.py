@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chainsieve.bitcoin.graph import Graph, with_graph_features
+from chainsieve.bitcoin.graph import Graph, neighbour_means, structure
 
 
 def features(values, edges, times=None):
     graph = Graph.from_edges(len(values), np.array(edges, int).reshape(-1, 2), times)
-    matrix, names = with_graph_features(graph, np.array(values, "f4")[:, None], ["fee"], [0])
-    return dict(zip(names, matrix.T, strict=True))
+    own = {"fee": np.array(values, float)}
+    return own | dict(structure(graph)) | dict(neighbour_means(graph, own))
 
 
 def test_a_small_graph_worked_by_hand():

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import eye_array
 from scipy.special import expit
 from sklearn.preprocessing import StandardScaler
 
-from chainsieve.bitcoin.graph import Graph, Matrix
+from chainsieve.bitcoin.graph import Graph
 from chainsieve.errors import InputError
 from chainsieve.learning.binary import BinaryClassifier
 from chainsieve.learning.discretising import Codes, Floats
@@ -20,7 +21,7 @@ _LARGEST_DEVIATION = 10
 class Convolution:
     """A graph's normalised adjacency and every node's features. Copies of an estimator share it."""
 
-    def __init__(self, graph: Graph, features: Matrix) -> None:
+    def __init__(self, graph: Graph, features: NDArray[np.float32]) -> None:
         links = (graph.parents + graph.children).sign() + eye_array(len(features), dtype=np.float32)
         scale = links.sum(axis=1) ** -0.5
         self.adjacency = links.multiply(scale).multiply(scale[:, None]).tocsr()
@@ -29,7 +30,7 @@ class Convolution:
     def __deepcopy__(self, memo: object) -> "Convolution":
         return self
 
-    def around(self, nodes: Codes, scaler: StandardScaler) -> tuple[Any, Matrix]:
+    def around(self, nodes: Codes, scaler: StandardScaler) -> tuple[Any, NDArray[np.float32]]:
         """The nodes' rows of the adjacency, and the once-convolved features that these refer to."""
         rows = self.adjacency[nodes]
         near = np.unique(rows.indices)

@@ -1,6 +1,6 @@
 """Features of a transaction graph. They use no labels, and nothing later than a row's own time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 Column = NDArray[np.floating]
-Matrix = NDArray[np.float32]
 
 _DAMPING = 0.85
 # Longer paths only identify the particular chain that a transaction lies on.
@@ -45,26 +44,15 @@ class Graph:
         return {"parents": self.parents, "children": self.children}
 
 
-def with_graph_features(
-    graph: Graph, matrix: Matrix, names: Sequence[str], averaged: Sequence[int]
-) -> tuple[Matrix, list[str]]:
-    """The matrix, then the graph's structure, then neighbours' means of the `averaged` columns."""
-    structure = dict(_structure(graph))
-    means = [f"{side}_mean_{names[column]}" for side in graph.sides() for column in averaged]
-    all_names = [*names, *structure, *means]
-    joined = np.empty((len(matrix), len(all_names)), dtype=np.float32)
-    own, shape, *neighbours = np.hsplit(
-        joined, np.cumsum([len(names), len(structure), len(averaged)])
-    )
-    own[:] = matrix
-    shape[:] = np.column_stack(list(structure.values()))
-    values = matrix.take(np.array(averaged, dtype=np.intp), axis=1)
-    for target, links in zip(neighbours, graph.sides().values(), strict=True):
-        target[:] = _mean(links, values)
-    return joined, all_names
+def neighbour_means(graph: Graph, columns: Mapping[str, Column]) -> Iterator[tuple[str, Column]]:
+    """Each column's mean over a row's parents, and over its children."""
+    for side, links in graph.sides().items():
+        for name, values in columns.items():
+            yield f"{side}_mean_{name}", _mean(links, values.astype(np.float32))
 
 
-def _structure(graph: Graph) -> Iterator[tuple[str, Column]]:
+def structure(graph: Graph) -> Iterator[tuple[str, Column]]:
+    """The shape of the graph around each row, as named columns."""
     degrees = {side: links.sum(axis=1) for side, links in graph.sides().items()}
     unbranched = (degrees["parents"] <= 1) & (degrees["children"] <= 1)
     for (side, links), opposite in zip(graph.sides().items(), reversed(degrees), strict=True):

@@ -17,20 +17,28 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the classes y from X, shaped (rows, features)."""
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        self._fit(*self._checked(X, y))
+        return self
+
+    def _checked(self, X: Any, y: Any) -> tuple[Floats, Codes]:
+        X, y = validate_data(self, X, y, **self._input_rules())
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
             raise InputError(
                 f"Only binary classification is supported. Found {len(self.classes_)} class(es)."
             )
-        self._fit(X, codes)
-        return self
+        return X, codes
+
+    def _input_rules(self) -> dict[str, Any]:
+        blanks = self.__sklearn_tags__().input_tags.allow_nan
+        return {"dtype": np.float64, "ensure_all_finite": "allow-nan" if blanks else True}
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, shaped (rows, 2)."""
         check_is_fitted(self)
-        positive = self._positive_probability(validate_data(self, X, dtype=np.float64, reset=False))
+        X = validate_data(self, X, reset=False, **self._input_rules())
+        positive = self._positive_probability(X)
         return np.column_stack([1 - positive, positive])
 
     def predict(self, X: Any) -> NDArray[Any]:

@@ -12,6 +12,9 @@ from sklearn.utils import check_random_state
 from chainsieve.errors import InputError
 from chainsieve.learning.binary import BinaryClassifier
 from chainsieve.learning.discretising import Codes, Floats
+from chainsieve.models.combined import Vote
+from chainsieve.models.convert import to_predictor
+from chainsieve.models.parts import Predictor
 
 # Enough of each class in every sample for a nearest-neighbour vote.
 _LEAST_PER_CLASS = 8
@@ -62,6 +65,10 @@ class MixedBoostingClassifier(BinaryClassifier):
     def _positive_probability(self, X: Floats) -> Floats:
         ballots = [member.predict(X) for member in self.estimators_]
         return np.asarray(np.average(ballots, axis=0, weights=self.votes_)).clip(0, 1)
+
+    def as_predictor(self, background: Floats) -> Predictor:
+        members = tuple(to_predictor(member, background) for member in self.estimators_)
+        return Vote(members, np.array(self.votes_), hard=True)
 
 
 def _draw(weights: Floats, size: int, random: np.random.RandomState) -> Codes:

@@ -49,7 +49,7 @@ class InformationGainSelector(RankingSelector):
 
     def _scores(self, X: Matrix, classes: Codes) -> Floats:
         columns = bin_codes(X, cut_points(X, classes))
-        return np.array([mutual_information(codes, classes) for codes in columns]) / math.log(2)
+        return np.array([mutual_information(codes, classes) / math.log(2) for codes in columns])
 
 
 class GainRatioSelector(RankingSelector):

@@ -1,0 +1,126 @@
+"""Learning over time: walk-forward evaluation, the drift alarm, and what to label next."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from chainsieve.errors import InputError
+from chainsieve.learning import walk_forward as walking
+from chainsieve.learning.dataset import UNLABELLED, Dataset
+from chainsieve.learning.evaluation import evaluate_recipe
+from chainsieve.learning.labelling import rank_for_labelling
+from chainsieve.learning.periods import Periods
+from chainsieve.learning.readers import DataRequest, load_dataset
+from chainsieve.learning.splits import Fold, Split
+from chainsieve.learning.training import train_model
+from chainsieve.models.files import load_model, save_model
+from chainsieve.models.model import Model
+from chainsieve.progress import log
+from chainsieve.sources.tables import Source, expand
+
+MOST_PICKS = 5_000
+
+
+def walk_forward(
+    data: "Source | Iterable[Source]",
+    *,
+    recipe: Any = None,
+    retrain: walking.Retrain = "always",
+    window: int | None = None,
+    delay: int = 0,
+    period: str | float | None = None,
+    start: str | float | None = None,
+    out: str | Path | None = None,
+    seed: int = 0,
+    **meaning: Any,
+) -> pl.DataFrame:
+    """Test a recipe on each period from `start` on, trained on earlier ones. One row a period.
+
+    `window` is how many periods to train on (default: all), and `delay` how many pass before labels
+    are known. `out` saves a model trained on the latest window. `meaning` is `time`, `label`,
+    `edges` and the other keywords that describe data to `train`.
+    """
+    schedule = walking.Schedule(retrain, window, delay)
+    dataset = _load(data, **meaning)
+    periods = Periods.of(dataset, period, start)
+    result = walking.walk_forward(dataset, periods, schedule, recipe, seed)
+    overall = result.evaluation.metrics()
+    log.info(
+        "All %d periods: fraud F1 %.3f, precision %.3f, recall %.3f, average precision %.3f",
+        result.rows.height,
+        *(overall[f"fraud_{name}"] for name in ("f1", "precision", "recall")),
+        overall["average_precision"],
+    )
+    if out is not None:
+        after_last_label = periods.of_row[dataset.testable].max() + 1
+        latest = walking.Schedule(window=window).window_before(after_last_label)
+        recent = dataset.take(np.isin(periods.of_row, latest))
+        split = Split("time" if len(latest) > 1 else "kfold", seed=seed)
+        save_model(train_model(recent, recipe, split, seed=seed).model, Path(out))
+        log.info("Wrote %s, trained on periods from %s", out, periods.starts[latest[0]])
+    return result.rows
+
+
+def drift(
+    data: "Source | Iterable[Source]",
+    *,
+    period: str | float | None = None,
+    start: str | float | None = None,
+    **meaning: Any,
+) -> pl.DataFrame:
+    """Compare each period from `start` on with all the earlier rows. It needs no labels."""
+    dataset = _load(data, labels_optional=True, **meaning)
+    return walking.drift_by_period(dataset, Periods.of(dataset, period, start))
+
+
+def label_next(
+    data: "Source | Iterable[Source]",
+    *,
+    count: int = 50,
+    model: str | Path | Model | None = None,
+    recipe: Any = None,
+    period: str | float | None = None,
+    start: str | float | None = None,
+    seed: int = 0,
+    **meaning: Any,
+) -> pl.DataFrame:
+    """The unlabelled rows most worth labelling, best first; with `start`, only from then on.
+
+    Scores come from `model`, or else from the recipe, fitted to the labelled rows.
+    """
+    if not 1 <= count <= MOST_PICKS:
+        raise InputError(f"the count must be from 1 to {MOST_PICKS:,}, not {count}")
+    if model is not None and recipe is not None:
+        raise InputError("give a model or a recipe, not both")
+    dataset = _load(data, **meaning)
+    open_rows = dataset.labels == UNLABELLED
+    if start is not None:
+        periods = Periods.of(dataset, period, start)
+        open_rows &= periods.of_row >= periods.first_tested
+    if not open_rows.any():
+        raise InputError(f"{dataset.name} has no unlabelled row here: leave such labels blank")
+    fold = Fold(np.flatnonzero(dataset.labels != UNLABELLED), np.flatnonzero(open_rows))
+    if model is None:
+        scores = evaluate_recipe(dataset, recipe, [fold], seed=seed).scores
+    else:
+        model = model if isinstance(model, Model) else load_model(Path(model))
+        scores = model.predictor.scores(dataset.select(model.feature_names).features[fold.test])
+    labelled, unlabelled = (dataset.features[rows] for rows in fold)
+    picks = rank_for_labelling(scores, unlabelled, labelled, count, seed)
+    chosen = fold.test[picks.rows]
+    return pl.DataFrame(
+        {
+            "id": (chosen + 1 if dataset.ids is None else dataset.ids[chosen]).tolist(),
+            "rank": np.arange(1, len(chosen) + 1),
+            "score": scores[picks.rows],
+            "doubt": picks.doubt,
+            "novelty": picks.novelty,
+        }
+    )
+
+
+def _load(data: "Source | Iterable[Source]", **meaning: Any) -> Dataset:
+    return load_dataset(DataRequest(expand(data), **meaning))
