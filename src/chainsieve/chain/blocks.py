@@ -1,5 +1,6 @@
 """Blocks, receipts and traces, parsed once from a node's JSON."""
 
+import re
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ TRANSFER_TOPIC = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523
 _WITHDRAWAL_TOPIC = "0x7fcf532c15f0a6db0bd6d0e038bea71d30d808c7d98cb3bf7268a95bf5081b65"
 _ETHER_LOGGER = "0x" + "f" * 39 + "e"  # EIP-7708
 _ONE_WORD = 66
+_ADDRESS_WORD = re.compile(r"0{24}(?!0{6})([0-9a-f]{40})|.{64}")
 
 
 class Movement(NamedTuple):
@@ -47,6 +49,8 @@ class Outcome:
     """Wrapped ether turned back into ether, which emits no `Transfer`."""
     inner: list[InnerCall] | None = None
     """Ether sent and contracts made by contracts. `None` without traces."""
+    mentioned: list[str] = field(default_factory=list)
+    """Addresses that logged an event or are named in one other than a transfer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +72,8 @@ class Block:
 
 
 @contextmanager
-def _reading(what: str) -> Iterator[None]:
+def reading(what: str) -> Iterator[None]:
+    """Turn whatever malformed JSON causes into an `InputError`."""
     try:
         yield
     except InputError:
@@ -80,16 +85,19 @@ def _reading(what: str) -> Iterator[None]:
 
 def parse_receipt(receipt: Json) -> tuple[str, Outcome]:
     """The transaction's hash and outcome. Raises `InputError`."""
-    with _reading("a receipt"):
+    with reading("a receipt"):
         outcome = Outcome(failed=optional_quantity(receipt, "status") == 0)
         for order, log in enumerate(receipt["logs"]):
             topics, data = log["topics"], log["data"]
             # ERC-721 shares the Transfer topic, with a fourth topic and no data.
             is_transfer = len(topics) == 3 and topics[0] == TRANSFER_TOPIC
             is_unwrap = len(topics) == 2 and topics[0] == _WITHDRAWAL_TOPIC
-            if len(data) != _ONE_WORD or not (is_transfer or is_unwrap):
-                continue
             token = parse_address(log["address"])
+            outcome.mentioned.append(token)
+            if len(data) != _ONE_WORD or not (is_transfer or is_unwrap):
+                words = "".join(word[2:] for word in (*topics[1:], data[: _ONE_WORD * 8]))
+                outcome.mentioned += ("0x" + hit for hit in _ADDRESS_WORD.findall(words) if hit)
+                continue
             (outcome.movements if is_transfer else outcome.unwraps).append(
                 Movement(
                     ETHER if token == _ETHER_LOGGER else token,
@@ -106,7 +114,7 @@ def parse_block(
     block: Json, receipts: Sequence[Json] | None = None, traces: Sequence[Json] | None = None
 ) -> Block:
     """A block with its whole transactions. Raises `InputError`."""
-    with _reading("a block"):
+    with reading("a block"):
         if any(isinstance(entry, str) for entry in block["transactions"]):
             raise InputError(
                 "the block holds only transaction hashes: ask eth_getBlockByNumber with true"

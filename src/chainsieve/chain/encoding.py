@@ -97,17 +97,20 @@ def _shortest(number: int) -> bytes:
     return number.to_bytes((number.bit_length() + 7) // 8)
 
 
+def _prefixed(base: int, payload: bytes) -> bytes:
+    if len(payload) <= _SHORT:
+        return bytes([base + len(payload)]) + payload
+    digits = _shortest(len(payload))
+    return bytes([base + _SHORT + len(digits)]) + digits + payload
+
+
+def rlp_bytes(data: bytes) -> bytes:
+    return data if len(data) == 1 and data[0] < _STRING else _prefixed(_STRING, data)
+
+
 def rlp_number(number: int) -> bytes:
-    digits = _shortest(number)
-    return digits if 0 < number < _STRING else bytes([_STRING + len(digits)]) + digits
-
-
-def rlp_address(address: str) -> bytes:
-    return bytes([_STRING + 20]) + from_hex(address)
+    return rlp_bytes(_shortest(number))
 
 
 def rlp_list(encoded_items: bytes) -> bytes:
-    if len(encoded_items) <= _SHORT:
-        return bytes([_LIST + len(encoded_items)]) + encoded_items
-    digits = _shortest(len(encoded_items))
-    return bytes([_LIST + _SHORT + len(digits)]) + digits + encoded_items
+    return _prefixed(_LIST, encoded_items)

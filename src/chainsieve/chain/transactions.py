@@ -12,7 +12,7 @@ from chainsieve.chain.encoding import (
     from_hex,
     keccak,
     quantity,
-    rlp_address,
+    rlp_bytes,
     rlp_list,
     rlp_number,
     to_hex,
@@ -64,7 +64,9 @@ class Transaction:
         """The address of the contract that it deploys."""
         if self.to is not None or self.nonce is None:
             return None
-        return to_hex(keccak(rlp_list(rlp_address(self.sender) + rlp_number(self.nonce)))[12:])
+        return to_hex(
+            keccak(rlp_list(rlp_bytes(from_hex(self.sender)) + rlp_number(self.nonce)))[12:]
+        )
 
     def gas_price(self, base_fee: int | None) -> int | None:
         """What a unit of gas costs it in a block with this base fee."""

@@ -129,7 +129,7 @@ class Node:
             raise ServiceError(f"the node at {self.name} did not answer ({cause})") from None
         if response.is_success or response.status_code == httpx.codes.BAD_REQUEST:
             try:
-                return _REPLIES.decode(response.content)  # type: ignore[no-any-return]
+                return _REPLIES.decode(response.content)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 raise _rubbish(method) from None
         raise ServiceError(f"the node at {self.name} answered HTTP {response.status_code}")

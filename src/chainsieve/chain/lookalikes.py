@@ -1,0 +1,23 @@
+"""Addresses made to be mistaken for one another. Wallets show only the first and last digits."""
+
+_TAIL_DIGITS = 4
+_MATCHING_DIGITS = 7  # With 5,000 payees, about one new payee in 13,000 matches by chance.
+
+
+def tail(address: str) -> str:
+    """What every look-alike of the address shares with it, and so the key to find them by."""
+    return address[-_TAIL_DIGITS:]
+
+
+def shared_ends(one: str, other: str) -> tuple[int, int]:
+    """How many leading and trailing hex digits two addresses have in common."""
+    differing = [at for at in range(40) if one[at + 2] != other[at + 2]]
+    return (differing[0], 39 - differing[-1]) if differing else (40, 40)
+
+
+def look_alike(one: str, other: str) -> bool:
+    return (
+        one != other
+        and tail(one) == tail(other)
+        and sum(shared_ends(one, other)) >= _MATCHING_DIGITS
+    )

@@ -1,0 +1,1 @@
+"""A local chain on which three synthetic frauds are played, and caught."""

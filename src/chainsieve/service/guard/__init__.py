@@ -1,0 +1,1 @@
+"""The JSON-RPC proxy that screens transactions before they reach the node."""

@@ -1,0 +1,123 @@
+"""JSON-RPC as the guard reads and writes it."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+MOST_BYTES = 5 << 20  # Geth's limits, so that nothing it would take is refused here.
+MOST_CALLS = 1000
+MOST_DEPTH = 64
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+NO_SUCH_METHOD = -32601
+INVALID_PARAMS = -32602
+UNAVAILABLE = -32002
+REJECTED = -32003
+LIMIT_EXCEEDED = -32005
+
+_NULL = Raw(b"null")
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_BRACES = bytes.maketrans(b"{}", b"[]")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+
+encode = msgspec.json.encode
+
+
+class Refusal(Exception):
+    """A call that the guard answers itself, with an error."""
+
+    def __init__(self, code: int, message: str, data: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.data = data or {}
+
+    def reply(self, id_: Raw = _NULL) -> bytes:
+        # Nodes use the same codes, so `source` says who is speaking.
+        data = {"source": "chainsieve", **self.data}
+        error = {"code": self.code, "message": f"chainsieve: {self}", "data": data}
+        return _ENCODER.encode({"jsonrpc": "2.0", "id": id_ or _NULL, "error": error})
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=lambda scalar: scalar.item())
+
+
+class Call(msgspec.Struct):
+    """Only these members are ever forwarded. One without an `id` is a notification."""
+
+    method: str
+    id: Raw = Raw()
+    params: Raw = Raw()
+
+    def encoded(self, id_: Raw | int | None = None) -> bytes:
+        message: dict[str, object] = {"jsonrpc": "2.0", "method": self.method}
+        if self.id:
+            message["id"] = self.id if id_ is None else id_
+        if self.params:
+            message["params"] = self.params
+        return encode(message)
+
+    def reply(self, result: object) -> bytes:
+        return encode({"jsonrpc": "2.0", "id": self.id or _NULL, "result": result})
+
+
+class Answer(msgspec.Struct, omit_defaults=True):
+    """A node's reply. Its content stays encoded, however large it is."""
+
+    jsonrpc: str
+    id: Raw = Raw()
+    result: Raw = Raw()
+    error: Raw = Raw()
+
+    def __post_init__(self) -> None:
+        if not (self.result or self.error):
+            raise ValueError("neither a result nor an error")
+
+
+_REQUEST = msgspec.json.Decoder(Call | list[Raw])
+_CALL = msgspec.json.Decoder(Call)
+
+
+def parse_request(body: bytes) -> Call | list[Call | Refusal]:
+    """One call, or a batch in which each faulty call has become its refusal."""
+    if _is_too_deep(body):
+        raise Refusal(LIMIT_EXCEEDED, f"the JSON is unbalanced or nested over {MOST_DEPTH} deep")
+    request = _parse(_REQUEST, body)
+    if isinstance(request, Call):
+        return request
+    if not request:
+        raise Refusal(INVALID_REQUEST, "the batch is empty")
+    if len(request) > MOST_CALLS:
+        raise Refusal(LIMIT_EXCEEDED, f"a batch may hold {MOST_CALLS} calls")
+    calls: list[Call | Refusal] = []
+    for item in request:
+        try:
+            calls.append(_parse(_CALL, item))
+        except Refusal as refusal:
+            calls.append(refusal)
+    return calls
+
+
+def _parse(decoder: msgspec.json.Decoder[Any], content: bytes | Raw) -> Any:
+    try:
+        parsed = decoder.decode(content)
+        if isinstance(parsed, Call) and parsed.id and bytes(parsed.id).decode()[0] in "[{tf":
+            raise msgspec.ValidationError("an id is a string, a number or null")
+    except msgspec.ValidationError as error:
+        raise Refusal(INVALID_REQUEST, f"not a JSON-RPC call: {error}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Refusal(PARSE_ERROR, str(error)) from None
+    return parsed
+
+
+def _is_too_deep(body: bytes) -> bool:
+    if body.count(b"[") + body.count(b"{") <= MOST_DEPTH:
+        return False
+    brackets = _STRING.sub(b"", body).translate(_BRACES, _NOT_BRACKETS)
+    if b"[" * (MOST_DEPTH + 1) in brackets:
+        return True
+    for _ in range(MOST_DEPTH):
+        brackets = brackets.replace(b"[]", b"")
+    return bool(brackets)

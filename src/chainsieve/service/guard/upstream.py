@@ -1,0 +1,82 @@
+"""The connection from the guard to the node."""
+
+from collections.abc import Sequence
+
+import aiohttp
+import msgspec
+
+from chainsieve.service.guard.messages import UNAVAILABLE, Answer, Call, Refusal, encode
+
+_MOST_REPLY_BYTES = 256 << 20
+_ANSWERS = msgspec.json.Decoder(Answer | list[Answer])
+_HEADERS = {"content-type": "application/json"}
+
+
+def _failure(cause: str) -> Refusal:
+    return Refusal(UNAVAILABLE, f"the node {cause}. A transaction may or may not have reached it.")
+
+
+class Upstream:
+    """Nothing is ever sent twice: a call that fails is the client's to repeat."""
+
+    def __init__(self, url: str, seconds: float) -> None:
+        self._url = url
+        self.session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=2),
+            timeout=aiohttp.ClientTimeout(total=seconds),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+
+    async def close(self) -> None:
+        await self.session.close()
+
+    async def send(self, call: Call) -> bytes:
+        """The node's reply to one call. Raises `Refusal` if there is none."""
+        content = await self._post(call.encoded())
+        if not call.id:
+            return b""
+        answer = _answers(content)
+        if isinstance(answer, list):
+            raise _failure("answered with something other than JSON-RPC")
+        answer.id = call.id
+        return encode(answer)
+
+    async def send_batch(self, calls: Sequence[Call]) -> list[bytes]:
+        """A reply for each call. They travel under new ids, since a client may repeat its own."""
+        body = b"[%b]" % b",".join(call.encoded(number) for number, call in enumerate(calls))
+        try:
+            content = await self._post(body)
+            answers = _answers(content) if any(call.id for call in calls) else []
+        except Refusal as refusal:
+            return [refusal.reply(call.id) for call in calls]
+        if isinstance(answers, Answer):  # One error for the whole batch.
+            by_id = {b"%d" % number: answers for number in range(len(calls)) if answers.error}
+        else:
+            by_id = {bytes(answer.id): answer for answer in answers}
+        return [
+            encode(msgspec.structs.replace(answer, id=call.id))
+            if (answer := by_id.get(b"%d" % number))
+            else _failure("left this call unanswered").reply(call.id)
+            for number, call in enumerate(calls)
+        ]
+
+    async def _post(self, body: bytes) -> bytes:
+        try:
+            async with self.session.post(
+                self._url, data=body, headers=_HEADERS, allow_redirects=False
+            ) as response:
+                content = bytearray()
+                while piece := await response.content.readany():
+                    content += piece
+                    if len(content) > _MOST_REPLY_BYTES:
+                        raise _failure("answered with more than 256 MiB")
+                return bytes(content)
+        except (aiohttp.ClientError, TimeoutError) as error:  # Its text would name the URL.
+            raise _failure(f"did not answer ({type(error).__name__})") from None
+
+
+def _answers(content: bytes) -> Answer | list[Answer]:
+    try:
+        return _ANSWERS.decode(content)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise _failure("answered with something other than JSON-RPC") from None

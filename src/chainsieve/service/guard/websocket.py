@@ -1,0 +1,84 @@
+"""One client's WebSocket. Calls take the same road as over HTTP; subscriptions get a socket."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+from starlette.types import Receive, Send
+
+from chainsieve.service.guard.dispatch import Guard
+from chainsieve.service.guard.messages import UNAVAILABLE, Call, Refusal
+
+_MOST_AT_ONCE = 64
+_MOST_EVENT_BYTES = 64 << 20
+_TRY_AGAIN_LATER = 1013
+
+
+class Connection:
+    def __init__(self, guard: Guard, node_url: str, receive: Receive, send: Send) -> None:
+        self._guard, self._node_url, self._receive, self._send = guard, node_url, receive, send
+        self._node: aiohttp.ClientWebSocketResponse | None = None
+        self._connecting = asyncio.Lock()
+        self._room = asyncio.Semaphore(_MOST_AT_ONCE)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._open = True
+
+    async def run(self) -> None:
+        await self._send({"type": "websocket.accept"})
+        try:
+            while (message := await self._receive())["type"] != "websocket.disconnect":
+                if message["type"] == "websocket.receive":
+                    await self._room.acquire()
+                    self._start(
+                        self._answer(message.get("bytes") or (message.get("text") or "").encode())
+                    )
+        finally:
+            self._open = False
+            async with self._connecting:
+                if self._node is not None:
+                    await self._node.close()
+            # A transaction that is on record as forwarded must still go out.
+            await asyncio.gather(*self._tasks)
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _answer(self, body: bytes) -> None:
+        try:
+            if reply := (await self._guard.answer(body, self._subscribe)).body:
+                await self._tell({"type": "websocket.send", "text": reply.decode(errors="replace")})
+        finally:
+            self._room.release()
+
+    async def _tell(self, message: dict[str, object]) -> None:
+        if self._open:
+            with suppress(OSError):  # The client has gone.
+                await self._send(message)
+
+    async def _subscribe(self, call: Call) -> None:
+        try:
+            async with self._connecting:
+                if not self._open:
+                    return
+                if self._node is None:
+                    self._node = await self._guard.upstream.session.ws_connect(
+                        self._node_url, heartbeat=30, max_msg_size=_MOST_EVENT_BYTES
+                    )
+                    self._start(self._relay(self._node))
+            await self._node.send_str(call.encoded().decode(errors="replace"))
+        except (aiohttp.ClientError, OSError):
+            raise Refusal(
+                UNAVAILABLE, "the node's WebSocket did not answer (see --node-ws)"
+            ) from None
+
+    async def _relay(self, node: aiohttp.ClientWebSocketResponse) -> None:
+        async for message in node:
+            if message.type is aiohttp.WSMsgType.TEXT:
+                await self._tell({"type": "websocket.send", "text": message.data})
+        # Its subscriptions are gone. Hanging up is how a client learns to make them again.
+        await self._tell({"type": "websocket.close", "code": _TRY_AGAIN_LATER})
+        self._open = False

@@ -1,0 +1,112 @@
+"""Putting the service together and running it."""
+
+import gc
+import socket
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import uvicorn
+
+from chainsieve.errors import InputError, ServiceError
+from chainsieve.progress import log
+from chainsieve.service.app import App
+from chainsieve.service.core import Service
+from chainsieve.service.guard.messages import MOST_BYTES
+from chainsieve.service.options import Options
+from chainsieve.service.store.retention import prune
+from chainsieve.service.watcher.follower import Follower
+from chainsieve.service.watcher.pool import PoolWatcher
+from chainsieve.service.web import create_web_app, sign_in_link
+
+_MOST_CONNECTIONS = 4096
+
+
+class Running(NamedTuple):
+    url: str
+    service: Service
+
+
+def _listen(options: Options) -> socket.socket:
+    family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
+    try:
+        listener = socket.create_server((options.host, options.port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(f"cannot listen on {options.host}:{options.port}: {error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _assemble(service: Service) -> uvicorn.Server:
+    options = service.options
+    service.every(5 * options.poll_seconds, "holds", service.review.sweep)
+    service.every(60, "pruning", lambda: prune(service.store, options.retention))
+    if service.node is not None:
+        follower = Follower(service, service.node)
+        service.every(options.poll_seconds, "watcher", follower.step)
+        if options.pending:
+            pool = PoolWatcher(service, service.node, follower)
+            service.every(options.poll_seconds, "pending pool", pool.step)
+    config = uvicorn.Config(
+        App(service, create_web_app(service)),
+        lifespan="on",
+        log_config=None,
+        access_log=False,  # The sign-in link holds a token.
+        server_header=False,
+        proxy_headers=False,
+        ws_max_size=MOST_BYTES,
+        limit_concurrency=_MOST_CONNECTIONS,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=10,
+    )
+    return uvicorn.Server(config)
+
+
+def announce(running: Running) -> None:
+    url, service = running
+    if service.node is None:
+        log.info("Serving look-ups and uploads at %s. There is no node to guard.", url)
+    else:
+        mode = " in watch-only mode" if service.policy.watch_only else ""
+        log.info("Guarding %s (chain %d)%s at %s", service.node.name, service.chain_id, mode, url)
+    if link := sign_in_link(service, url):
+        log.info("Sign in to the console: %s", link)
+
+
+def serve(options: Options) -> None:
+    """Serve until interrupted."""
+    with _listen(options) as listener, Service(options) as service:
+        server = _assemble(service)
+        service.warm_up()
+        # The watcher's thread and the collector would each keep a request waiting for 5 ms.
+        sys.setswitchinterval(0.001)
+        gc.freeze()
+        announce(Running(_url(listener), service))
+        server.run([listener])
+
+
+@contextmanager
+def running(options: Options) -> Iterator[Running]:
+    """The service in a thread of this process, for as long as the block lasts."""
+    with _listen(options) as listener, Service(options) as service:
+        server = _assemble(service)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            while not server.started:
+                if not thread.is_alive():
+                    raise ServiceError("the server did not start")
+                time.sleep(0.005)
+            yield Running(_url(listener), service)
+        finally:
+            server.should_exit = True
+            thread.join()

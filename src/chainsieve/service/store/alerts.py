@@ -1,0 +1,136 @@
+"""Alerts, from first sight to finality."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from chainsieve.findings import Finding, Verdict
+from chainsieve.screening.screener import Decision
+from chainsieve.service.store.database import Store, chunks
+from chainsieve.service.store.tables import alerts
+
+_ALERTS_LOCK = 0x616C657274
+
+
+class AlertState(StrEnum):
+    PENDING = "pending"
+    """Not mined, and perhaps never to be."""
+    INCLUDED = "included"
+    SAFE = "safe"
+    FINAL = "final"
+    RETRACTED = "retracted"
+
+
+class Origin(StrEnum):
+    GUARD = "guard"
+    POOL = "pool"
+    BLOCK = "block"
+    ACCOUNT = "account"
+
+
+class Alert(NamedTuple):
+    finding: Finding
+    origin: Origin
+    hash: str | None
+    block: int | None
+
+    @property
+    def key(self) -> str:
+        """Equal for repeats: one transaction seen twice, or one account with the same verdict."""
+        finding = self.finding
+        return f"{finding.id}:{finding.evidence['address']}:{self.hash or finding.severity}"
+
+    def row(self) -> dict[str, Any]:
+        finding = self.finding
+        return {
+            "key": self.key,
+            "time": time.time(),
+            "rule": finding.id,
+            "severity": finding.severity.value,
+            "address": finding.evidence["address"],
+            "hash": self.hash,
+            "block": self.block,
+            "state": (AlertState.PENDING if self.block is None else AlertState.INCLUDED).value,
+            "origin": self.origin.value,
+            "sentence": finding.sentence,
+            "evidence": finding.evidence,
+            "source": finding.source,
+        }
+
+
+def alerts_of(decision: Decision, origin: Origin, block: int | None = None) -> Iterator[Alert]:
+    for finding in decision.findings:
+        if finding.severity.rank >= Verdict.ELEVATED.rank:
+            yield Alert(finding, origin, decision.transaction.hash, block)
+
+
+def raise_alerts(store: Store, connection: sa.Connection, raised: Iterable[Alert]) -> None:
+    """Store the new ones, and bring back retracted ones that hold again."""
+    by_key = {alert.key: alert for alert in raised}
+    if not by_key:
+        return
+    # Ids then become visible in order, so a reader that polls for newer ones misses none.
+    store.lock(connection, _ALERTS_LOCK)
+    new_ids: list[int] = []
+    for keys in chunks(list(by_key)):
+        known = sa.select(alerts.c.key, alerts.c.id, alerts.c.state).where(alerts.c.key.in_(keys))
+        for key, id_, state in connection.execute(known).all():
+            block = by_key.pop(key).block
+            if state == AlertState.RETRACTED and block is not None:
+                _move(connection, alerts.c.id == id_, AlertState.INCLUDED, block=block)
+                new_ids.append(id_)
+    if by_key:
+        rows = [alert.row() for alert in by_key.values()]
+        new_ids += connection.scalars(alerts.insert().returning(alerts.c.id), rows)
+        store.count(connection, Counter(f"alerts:{row['rule']}" for row in rows))
+    _announce(store, connection, "raised", new_ids)
+
+
+def include(connection: sa.Connection, hashes: Sequence[str | None], block: int) -> None:
+    """Pending alerts on these transactions are now in a block."""
+    for some in chunks(hashes):
+        # Asked by hash alone, since SQLite would rather walk every pending alert.
+        found = connection.execute(
+            sa.select(alerts.c.id, alerts.c.state).where(alerts.c.hash.in_(some))
+        )
+        if ids := [id_ for id_, state in found if state == AlertState.PENDING]:
+            _move(connection, alerts.c.id.in_(ids), AlertState.INCLUDED, block=block)
+
+
+def retract(store: Store, connection: sa.Connection, block: int) -> None:
+    _announce(
+        store,
+        connection,
+        "retracted",
+        _move(
+            connection,
+            (alerts.c.block == block) & (alerts.c.state != AlertState.RETRACTED.value),
+            AlertState.RETRACTED,
+        ),
+    )
+
+
+def confirm(store: Store, safe: int, final: int) -> None:
+    """Advance the alerts in blocks up to these."""
+    with store.writing() as connection:
+        included = alerts.c.state == AlertState.INCLUDED.value
+        _move(connection, included & (alerts.c.block <= max(safe, final)), AlertState.SAFE)
+        settled = (alerts.c.state == AlertState.SAFE.value) & (alerts.c.block <= final)
+        _announce(store, connection, "final", _move(connection, settled, AlertState.FINAL))
+
+
+def _move(
+    connection: sa.Connection, which: sa.ColumnElement[bool], state: AlertState, **more: int
+) -> list[int]:
+    update = alerts.update().where(which).values(state=state.value, **more)
+    return list(connection.scalars(update.returning(alerts.c.id)))
+
+
+def _announce(store: Store, connection: sa.Connection, event: str, ids: Sequence[int]) -> None:
+    for hook in store.alert_hooks:
+        for some in chunks(sorted(ids)):
+            hook(connection, event, some)

@@ -1,0 +1,241 @@
+"""Connections, transactions and migrations. What differs between the two databases stays here."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import msgspec
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from chainsieve.errors import InputError, ServiceError
+from chainsieve.findings import Finding
+from chainsieve.service.store import tables
+from chainsieve.storage import home
+
+T = TypeVar("T")
+AlertHook = Callable[[sa.Connection, str, Sequence[int]], None]
+
+_WAIT_SECONDS = 20
+_MIGRATION_LOCK = 0x636861696E
+
+
+class StoreError(ServiceError):
+    """The store cannot be read or written: the disk is full, or the server is away."""
+
+
+def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Pieces that are short enough for one `IN (...)`."""
+    return (items[start : start + 900] for start in range(0, len(items), 900))
+
+
+def _to_json(value: object) -> str:
+    # NumPy scalars in a model's evidence have `item`.
+    return msgspec.json.encode(value, enc_hook=lambda scalar: scalar.item()).decode()
+
+
+def findings_from(stored: Any) -> tuple[Finding, ...]:
+    """The findings in a JSON column, which takes `Finding` objects as they are."""
+    if isinstance(stored, str):
+        return msgspec.json.decode(stored, type=tuple[Finding, ...])
+    return msgspec.convert(stored or (), tuple[Finding, ...])
+
+
+def _sqlite_engine(path: Path) -> sa.Engine:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(0o600)  # It will hold signed transactions.
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        for pragma in "journal_mode=WAL", "synchronous=FULL", "cache_size=-32000":
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    return _engine("sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1)
+
+
+def _postgres_engine(url: str) -> sa.Engine:
+    options = {"autocommit": True, "connect_timeout": 5, "tcp_user_timeout": _WAIT_SECONDS * 1000}
+    try:
+        parsed = sa.make_url(url).set(drivername="postgresql+psycopg")
+        return _engine(parsed, connect_args=options, pool_pre_ping=True, pool_timeout=5)
+    except ImportError:
+        raise InputError('PostgreSQL needs an extra: pip install ".[postgres]"') from None
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError("the store's PostgreSQL URL is malformed") from None
+
+
+def _engine(url: str | sa.URL, **options: Any) -> sa.Engine:
+    return sa.create_engine(
+        url,
+        pool_size=10,
+        pool_use_lifo=True,
+        hide_parameters=True,
+        json_serializer=_to_json,
+        json_deserializer=msgspec.json.decode,
+        **options,
+    )
+
+
+class Store:
+    """An open database at the current schema. Threads may share it; every method blocks."""
+
+    def __init__(self, location: str | Path | None = None) -> None:
+        """`location` is a SQLite file, a `sqlite:///` URL or a `postgresql://` URL."""
+        location = str(location or home() / "chainsieve.db").removeprefix("sqlite:///")
+        self.is_local = not location.startswith(("postgresql:", "postgres:", "postgresql+"))
+        if self.is_local and "://" in location:
+            raise InputError("the store must be a SQLite file or a postgresql:// URL")
+        self.engine = (
+            _sqlite_engine(Path(location).expanduser())
+            if self.is_local
+            else _postgres_engine(location)
+        )
+        self.alert_hooks: list[AlertHook] = []
+        """Called inside the transaction with `raised`, `retracted` or `final` and the alert ids."""
+        self._errors = (
+            sa.exc.DBAPIError,
+            sa.exc.TimeoutError,
+            self.engine.dialect.loaded_dbapi.Error,
+        )
+        # SQLite's own waiting polls, which would add up to 100 ms to a hold.
+        self._one_writer: AbstractContextManager[object] = (
+            threading.Lock() if self.is_local else nullcontext()
+        )
+        self._migrate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _failure(self, error: Exception) -> StoreError:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        return StoreError(f"the store failed: {cause}")
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """A connection on which each statement stands alone. Raises `StoreError`."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except self._errors as error:
+            raise self._failure(error) from error
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """One transaction, on disk when the block ends. Do not nest it."""
+        with self._one_writer, self.reading() as connection, connection.begin():
+            connection.exec_driver_sql(
+                "BEGIN IMMEDIATE"
+                if self.is_local
+                else f"BEGIN; SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'"
+            )
+            yield connection
+
+    def look_up(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        """A query with `?` for parameters, straight on the driver: ten times faster than Core."""
+        try:
+            connection = self.engine.raw_connection()
+            try:
+                cursor = connection.cursor()
+                cursor.execute(self._for_driver(sql), parameters)
+                return list(map(tuple, cursor.fetchall()))
+            finally:
+                connection.close()
+        except self._errors as error:
+            raise self._failure(error) from error
+
+    def execute_many(
+        self, connection: sa.Connection, sql: str, rows: Sequence[tuple[Any, ...]]
+    ) -> None:
+        """A statement with `?` for parameters, once for each row, at the driver's own speed."""
+        if rows:
+            connection.exec_driver_sql(self._for_driver(sql), list(rows))
+
+    def insert_rows(
+        self,
+        connection: sa.Connection,
+        table: sa.Table,
+        columns: Sequence[str],
+        rows: Sequence[tuple[Any, ...]],
+        on_conflict: str = "",
+    ) -> None:
+        for at, name in enumerate(columns):
+            if isinstance(table.c[name].type, sa.JSON):
+                rows = [
+                    (*r[:at], None if r[at] is None else _to_json(r[at]), *r[at + 1 :])
+                    for r in rows
+                ]
+        names, marks = '", "'.join(columns), ", ".join("?" * len(columns))
+        sql = f'INSERT INTO {table.name} ("{names}") VALUES ({marks}) {on_conflict}'
+        self.execute_many(connection, sql, rows)
+
+    def _for_driver(self, sql: str) -> str:
+        return sql if self.is_local else sql.replace("?", "%s")
+
+    def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+        """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return sqlite.insert(table) if self.is_local else postgresql.insert(table)
+
+    def lock(self, connection: sa.Connection, key: int) -> None:
+        """Wait for other transactions that took this key. SQLite has one writer anyway."""
+        if not self.is_local:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+
+    def get(self, key: str, within: sa.Connection | None = None) -> Any:
+        """A value of the `state` table, or `None`."""
+        with nullcontext(within) if within else self.reading() as connection:
+            return connection.scalar(sa.select(tables.state.c.value).filter_by(key=key))
+
+    def put(self, connection: sa.Connection, key: str, value: object) -> None:
+        insert = self.insert(tables.state).values(key=key, value=value)
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=["key"], set_={"value": value})
+        )
+
+    def count(self, connection: sa.Connection, counts: Mapping[str, int]) -> None:
+        """Add to this hour's counters in `activity`."""
+        insert, hour = self.insert(tables.activity), int(time.time()) // 3600 * 3600
+        total = {"count": tables.activity.c["count"] + insert.excluded["count"]}
+        upsert = insert.on_conflict_do_update(index_elements=["hour", "name"], set_=total)
+        # Always in one order, so that two writers cannot deadlock.
+        if rows := [{"hour": hour, "name": name, "count": n} for name, n in sorted(counts.items())]:
+            connection.execute(upsert, rows)
+
+    def lease(self, name: str, holder: str, seconds: float) -> bool:
+        """Take or renew a job that only one of the processes on this store should do."""
+        table, now = tables.leases, time.time()
+        terms = {"holder": holder, "expires": now + seconds}
+        free = (table.c.holder == holder) | (table.c.expires < now)
+        insert = self.insert(table).values(name=name, **terms)
+        upsert = insert.on_conflict_do_update(index_elements=["name"], set_=terms, where=free)
+        with self.writing() as connection:
+            return connection.scalar(upsert.returning(table.c.name)) is not None
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        config = Config()
+        scripts = str(Path(__file__).with_name("migrations"))
+        config.set_main_option("script_location", scripts.replace("%", "%%"))
+        with self.writing() as connection:
+            self.lock(connection, _MIGRATION_LOCK)
+            config.attributes["connection"] = connection
+            try:
+                command.upgrade(config, "head")
+            except CommandError:
+                raise InputError("the store was written by a newer chainsieve: upgrade") from None

@@ -1,0 +1,1 @@
+"""Following the chain and the pending pool."""

@@ -1,0 +1,52 @@
+"""Screening the pending pool: transactions that reached the node by some other way."""
+
+import time
+
+from chainsieve.chain.transactions import transaction_from_json
+from chainsieve.errors import InputError, ServiceError
+from chainsieve.service.core import Service
+from chainsieve.service.knowledge import Reach, ServiceFacts
+from chainsieve.service.store.alerts import Origin, alerts_of, raise_alerts
+from chainsieve.service.watcher.digesting import is_news
+from chainsieve.service.watcher.follower import Follower
+from chainsieve.sources.node import Node, RpcError
+
+_MOST_AT_ONCE = 1000  # The rest is screened when it is mined.
+
+
+class PoolWatcher:
+    def __init__(self, service: Service, node: Node, follower: Follower) -> None:
+        self._service, self._node, self._follower = service, node, follower
+        self._filter: str | None = None
+
+    def step(self) -> None:
+        if not self._follower.leads:
+            return
+        service = self._service
+        self._filter = self._filter or self._node.request("eth_newPendingTransactionFilter")
+        try:
+            hashes = self._node.request("eth_getFilterChanges", self._filter)
+        except RpcError:
+            self._filter = None  # The node has forgotten it.
+            raise
+        if not isinstance(hashes, list):
+            raise ServiceError("the node did not list its pending transactions")
+        calls = [("eth_getTransactionByHash", [hash_]) for hash_ in hashes[-_MOST_AT_ONCE:]]
+        for found in self._node.batch(calls):
+            if (
+                not isinstance(found, dict)
+                or found.get("blockHash")
+                or service.chores.stopping.is_set()
+            ):
+                continue
+            try:
+                tx = transaction_from_json(found)
+            except InputError:
+                continue
+            deadline = time.monotonic() + service.policy.lookup_seconds
+            facts = ServiceFacts(
+                service.knowledge, service.forwarded, Reach.NETWORK, deadline, use_explorer=False
+            )
+            if alerts := list(filter(is_news, alerts_of(service.judge(tx, facts), Origin.POOL))):
+                with service.store.writing() as connection:
+                    raise_alerts(service.store, connection, alerts)
