@@ -79,7 +79,7 @@ def _separator(text: str) -> str:
     from clevercsv import Detector
 
     # Long runs say nothing about the separator, and make the sniffer slow.
-    head = re.sub(r"\w{12,}", "word", text[: _SNIFFED_CHARACTERS * 40])[:_SNIFFED_CHARACTERS]
+    head = re.sub(r"\w{12,}|\x00", "word", text[: _SNIFFED_CHARACTERS * 40])[:_SNIFFED_CHARACTERS]
     dialect = Detector().detect(head.rpartition("\n")[0] or head, delimiters=list(",;\t|"))
     return (dialect and dialect.delimiter) or ","
 

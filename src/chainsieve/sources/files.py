@@ -49,7 +49,7 @@ Opened: TypeAlias = Path | Upload | pl.DataFrame | pl.LazyFrame
 
 def expand(sources: Source | Iterable[Source]) -> list[Opened]:
     """The single files and frames that the sources stand for. `-` is standard input."""
-    if isinstance(sources, Upload | Path) and sources.name.lower().endswith(".zip"):
+    if isinstance(sources, Upload) and sources.name.lower().endswith(".zip"):
         return _members(sources)
     if isinstance(sources, Upload | pl.DataFrame | pl.LazyFrame):
         return [sources]

@@ -90,7 +90,7 @@ def transfer_rows(fields: Fields) -> pl.DataFrame:
     if not (fields.column("time") or fields.column("block")):
         fields.required("time")
     fields.required("to")
-    kind = _kinds(fields)
+    hashes, kind = fields.hashes(), _kinds(fields)
     token = kind == Kind.TOKEN.value
     value, decimals = _amounts(fields, token)
     if not (pays := ~fields.text("call_type").is_in(_CALLS_THAT_PAY_NOBODY)).all():
@@ -98,7 +98,7 @@ def transfer_rows(fields: Fields) -> pl.DataFrame:
     recipient, creates = _recipients(fields, token)
     symbol = fields.column("symbol")
     columns = {
-        "hash": fields.hashes(),
+        "hash": hashes,
         "time": fields.times(),
         "kind": kind,
         "from": _senders(fields),

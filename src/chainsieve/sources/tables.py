@@ -43,6 +43,8 @@ __all__ = [
 
 BATCH_ROWS = 500_000
 
+_JSON = msgspec.json.Decoder(float_hook=str)  # Floats would round amounts.
+
 
 @dataclass(frozen=True, slots=True)
 class Documents:
@@ -147,7 +149,7 @@ def _read_json(stream: TextIO, name: str) -> Iterator[Documents]:
     while not first.strip():
         first, row = stream.readline(MAX_UNPACKED_BYTES), row + 1
     try:
-        value = msgspec.json.decode(first)
+        value = _JSON.decode(first)
     except (msgspec.DecodeError, RecursionError):  # One document, spread over many lines.
         pieces = [first]
         while piece := stream.read(BATCH_CHARACTERS):
@@ -175,6 +177,6 @@ def _read_json(stream: TextIO, name: str) -> Iterator[Documents]:
 
 def _decode(text: str, name: str, row: int) -> Any:
     try:
-        return msgspec.json.decode(text)
+        return _JSON.decode(text)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{name}, row {row}: not valid JSON: {error}") from None
