@@ -57,7 +57,12 @@ def account_features(
     if addresses is None:
         addresses = every_account(history.transfers)
     accounts = pl.Series("address", addresses, pl.String)
-    measured = measure(ledger_of(transfers), keys(accounts))
+    return ledger_features(ledger_of(transfers), accounts, history)
+
+
+def ledger_features(ledger: Ledger, accounts: pl.Series, history: History) -> AccountFeatures:
+    """As `account_features`, from any share of the history's ledger that has all their entries."""
+    measured = measure(ledger, keys(accounts))
     no_tokens = np.flatnonzero(~_supplied(history, Kind.TOKEN, accounts))
     measured[no_tokens[:, None], TOKEN_COLUMNS] = np.nan
     return AccountFeatures(accounts, measured, _supplied(history, Kind.NORMAL, accounts))

@@ -49,7 +49,10 @@ class AccountScorer:
         self, history: History, addresses: Sequence[str] | pl.Series | None = None
     ) -> pl.DataFrame:
         """`address`, `verdict`, `score` and `reasons` of these accounts, or of every account."""
-        features = account_features(history, addresses)
+        return self.score_features(account_features(history, addresses))
+
+    def score_features(self, features: AccountFeatures) -> pl.DataFrame:
+        """The rows of `score`, for accounts that have been measured."""
         scores, judged, reasons = self._explain(features)
         texts = [REASON_SEPARATOR.join([sentence for _, sentence, _ in some]) for some in reasons]
         return pl.DataFrame(

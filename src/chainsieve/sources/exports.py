@@ -22,6 +22,7 @@ __all__ = [
     "ExportReader",
     "NotAHistoryError",
     "complete",
+    "history_of",
     "holds_history",
     "merge_transfers",
     "read_history",
@@ -39,8 +40,13 @@ class NotAHistoryError(InputError):
 def read_history(sources: Source | Iterable[Source]) -> History:
     """Every transfer in the files, folders, globs or data frames, counted once."""
     reader = ExportReader()
+    return history_of(reader, reader.read(expand(sources)))
+
+
+def history_of(reader: "ExportReader", batches: Iterable[tuple[Holds, pl.DataFrame]]) -> History:
+    """The history in all of a reader's batches."""
     parts: dict[Holds, list[pl.DataFrame]] = {}
-    for holds, rows in reader.read(expand(sources)):
+    for holds, rows in batches:
         parts.setdefault(holds, []).append(rows)
     whole = {holds: pl.concat(frames) for holds, frames in parts.items()}
     if Holds.TRANSFERS not in whole:
