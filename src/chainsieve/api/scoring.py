@@ -1,8 +1,10 @@
 """`chainsieve.score`: verdicts on the accounts in history files, or on the rows of a table."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,8 +14,18 @@ from chainsieve.api.histories import choose_accounts, named_accounts
 from chainsieve.errors import InputError
 from chainsieve.models.files import load_model, shipped_model
 from chainsieve.models.model import Model
+from chainsieve.scale.local import LocalJob
+from chainsieve.scale.ordering import riskiest_first
+from chainsieve.scale.sizing import estimate_rows, read_ahead
+from chainsieve.scale.spill import scratch_folder
 from chainsieve.screening.lists import AddressLists
-from chainsieve.sources.exports import NotAHistoryError, holds_history, read_history
+from chainsieve.sources.exports import (
+    ExportReader,
+    NotAHistoryError,
+    history_of,
+    holds_history,
+    read_history,
+)
 from chainsieve.sources.files import listed_sources
 from chainsieve.sources.tables import Source, column_key, expand
 from chainsieve.sources.transfers import History, transfers_frame
@@ -38,65 +50,96 @@ def score(
     A `model` trained on a table scores a table's rows instead; `edges` is their graph, if it
     needs one. `lists=False` leaves the installed address lists out.
     """
-    return score_sources(sources, addresses, model, lists, edges).rows
+    return pl.concat(
+        score_batches(sources, addresses=addresses, model=model, lists=lists, edges=edges)
+    )
+
+
+def score_batches(
+    sources: Source | Iterable[Source],
+    *,
+    addresses: str | Iterable[str] | None = None,
+    model: ModelChoice = None,
+    lists: bool = True,
+    edges: str | os.PathLike[str] | None = None,
+) -> Iterator[pl.DataFrame]:
+    """The rows of `score` in order, a batch at a time, for results too large to hold."""
+    with scoring(sources, addresses, model, lists, edges) as scored:
+        yield from scored.batches
 
 
 @dataclass(frozen=True, slots=True)
 class Scored:
     """The rows, and what a report on them needs."""
 
-    rows: pl.DataFrame
+    batches: Iterable[pl.DataFrame]
+    """At least one. If there are several, the riskiest come first."""
     model: Model
     lists: AddressLists
-    history: History | None = None
+    history_of: Callable[[list[str]], History] | None = None
 
     def report(self) -> str:
         """A self-contained HTML page on the most concerning accounts."""
         from chainsieve.reports.account import account_report
 
-        if self.history is None:
+        if self.history_of is None:
             raise InputError("an HTML report needs account histories and an account model")
-        shown = riskiest_first(self.rows).head(REPORTED_ACCOUNTS)
-        assessments = AccountScorer(self.model).assess(self.history, shown["address"].to_list())
-        history = self.history
-        if shown.height < self.rows.height:
-            note = f"The {shown.height:,} most concerning of {self.rows.height:,} accounts."
+        shown: list[str] = []
+        total = 0
+        for rows in self.batches:
+            if len(shown) < REPORTED_ACCOUNTS:
+                shown.extend(riskiest_first(rows)["address"].head(REPORTED_ACCOUNTS - len(shown)))
+            total += rows.height
+        history = self.history_of(shown)
+        assessments = AccountScorer(self.model).assess(history, shown)
+        if len(shown) < total:
+            note = f"The {len(shown):,} most concerning of {total:,} accounts."
             history = replace(history, notes=(note, *history.notes))
         return account_report([self.lists.apply_to(one) for one in assessments], history)
 
 
-def score_sources(
+@contextmanager
+def scoring(
     sources: Source | Iterable[Source],
     addresses: str | Iterable[str] | None,
     model: ModelChoice,
     lists: bool,
     edges: str | os.PathLike[str] | None,
-) -> Scored:
-    """The work of `score`."""
+    *,
+    for_report: bool = False,
+) -> Iterator[Scored]:
+    """The work of `score`. A large result lies in scratch files until the block ends."""
     named = named_accounts(addresses)
-    chosen = _load(model)
+    chosen = choose_model(model)
     listed = AddressLists.load() if lists else AddressLists()
     if chosen.subject == "table":
         rows = _score_with_table_model(sources, named, chosen, edges)
-        return Scored(listed.apply(rows) if "address" in rows.columns else rows, chosen, listed)
+        yield Scored([listed.apply(rows)], chosen, listed)
+        return
     if chosen.subject == "contracts":
         raise InputError("this model scores bytecode: use it with `chainsieve contract`")
+    scorer, reader, files = AccountScorer(chosen), ExportReader(), expand(sources)
     try:
-        history = read_history(sources)
+        batches, fits = read_ahead(reader.read(files))
     except NotAHistoryError as error:
         raise NotAHistoryError(f"{error}. To score a table of features, give --model") from None
-    accounts = choose_accounts(history, named)
-    rows = listed.apply(AccountScorer(chosen).score(history, accounts))
-    return Scored(riskiest_first(rows) if accounts is None else rows, chosen, listed, history)
+    if fits:
+        history = history_of(reader, batches)
+        accounts = choose_accounts(history, named)
+        rows = listed.apply(scorer.score(history, accounts))
+        rows = riskiest_first(rows) if accounts is None else rows
+        yield Scored([rows], chosen, listed, lambda _: history)
+        return
+    with scratch_folder() as folder:
+        job = LocalJob(
+            reader, batches, estimate_rows(files), partial(choose_accounts, named=named), folder
+        )
+        ordered = job.score(scorer, listed, keep_history=for_report)
+        yield Scored(ordered, chosen, listed, job.history_of)
 
 
-def riskiest_first(rows: pl.DataFrame) -> pl.DataFrame:
-    """By verdict and then by score, with the accounts that could not be judged last."""
-    order = pl.col("verdict").cast(pl.Enum(["high", "elevated", "low", "unknown"]))
-    return rows.sort(order, -pl.col("score"), nulls_last=True, maintain_order=True)
-
-
-def _load(model: ModelChoice) -> Model:
+def choose_model(model: ModelChoice) -> Model:
+    """The model itself, the one in a file, or for None the shipped account model."""
     if model is None:
         return shipped_model("accounts")
     return model if isinstance(model, Model) else load_model(Path(model))

@@ -1,7 +1,7 @@
 """The options and the printing that every command with rows shares."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import IO, Annotated, cast
@@ -69,21 +69,26 @@ def chosen_format(row_format: Format | None, output: Path | None) -> str:
 
 
 def emit(
-    rows: pl.DataFrame,
+    rows: pl.DataFrame | Iterable[pl.DataFrame],
     row_format: Format | None,
     output: Path | None,
     *,
     report: Callable[[], str] | None = None,
     fail_on: Verdict | None = None,
 ) -> None:
-    """Print or save the rows, or the HTML that `report` makes; then apply `--fail-on`."""
+    """Print or save the rows, or the HTML that `report` makes; then apply `--fail-on`.
+
+    Rows may come in batches, if those can be gone through more than once.
+    """
+    batches = [rows] if isinstance(rows, pl.DataFrame) else rows
     chosen = chosen_format(row_format, output)
 
     def write(target: IO[bytes]) -> None:
         if chosen == "table":
-            print_table(rows, target)
+            for batch in batches:
+                print_table(batch, target)
         elif chosen != "html":
-            write_rows(rows, target, cast(RowFormat, chosen))
+            write_rows(batches, target, cast(RowFormat, chosen))
         elif report is None:
             raise InputError("this command has no HTML report: use .csv, .json, .jsonl or .parquet")
         else:
@@ -96,10 +101,10 @@ def emit(
         with replacing(output) as scratch, scratch.open("wb") as target:
             write(target)
         log.info("Wrote %s", output)
-    if fail_on is not None and reaches(rows, fail_on):
+    stop_at((verdict for batch in batches for verdict in batch["verdict"].unique()), fail_on)
+
+
+def stop_at(verdicts: Iterable[str], level: Verdict | None) -> None:
+    """Exit with 1 if a level is given, and any of the verdicts is as concerning or more."""
+    if level is not None and any(Verdict(verdict).rank >= level.rank for verdict in verdicts):
         raise typer.Exit(1)
-
-
-def reaches(rows: pl.DataFrame, level: Verdict) -> bool:
-    """Whether any row's verdict is this concerning or more."""
-    return any(Verdict(verdict).rank >= level.rank for verdict in rows["verdict"].unique())

@@ -1,5 +1,6 @@
 """`chainsieve score`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,20 @@ from chainsieve.cli.account_options import (
     FilesArgument,
     chosen_addresses,
 )
-from chainsieve.cli.output import FailOnOption, FormatOption, OutputOption, emit
+from chainsieve.cli.output import (
+    FailOnOption,
+    FormatOption,
+    OutputOption,
+    chosen_format,
+    emit,
+    stop_at,
+)
+from chainsieve.errors import InputError
+
+
+class Engine(StrEnum):
+    LOCAL = "local"
+    SPARK = "spark"
 
 
 def command(
@@ -25,12 +39,39 @@ def command(
     edges: Annotated[
         Path | None, typer.Option(help="The edge list, for a model trained with --edges.")
     ] = None,
+    engine: Annotated[
+        Engine,
+        typer.Option(
+            case_sensitive=False,
+            help="With spark, an --output with no extension is a folder of partitioned Parquet.",
+        ),
+    ] = Engine.LOCAL,
+    master: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The Spark master, such as spark://host:7077."),
+    ] = None,
     row_format: FormatOption = None,
     output: OutputOption = None,
     fail_on: FailOnOption = None,
 ) -> None:
     """Score the accounts in history exports, or the rows of a table with --model."""
-    from chainsieve.api.scoring import score_sources
+    named = chosen_addresses(address, addresses)
+    for_report = chosen_format(row_format, output) == "html"
+    if engine is Engine.LOCAL:
+        if master is not None:
+            raise InputError("--master needs --engine spark")
+        from chainsieve.api.scoring import scoring
 
-    scored = score_sources(files, chosen_addresses(address, addresses), model, lists, edges)
-    emit(scored.rows, row_format, output, report=scored.report, fail_on=fail_on)
+        with scoring(files, named, model, lists, edges, for_report=for_report) as scored:
+            emit(scored.batches, row_format, output, report=scored.report, fail_on=fail_on)
+        return
+    if for_report or edges:
+        raise InputError("--engine spark takes no --edges and writes no HTML report")
+    from chainsieve.api.cluster import scoring_on_spark
+
+    with scoring_on_spark(files, named, model, lists, master) as job:
+        if output is None or output.suffix or row_format:
+            with job.in_order() as batches:
+                emit(batches, row_format, output, fail_on=fail_on)
+        else:
+            stop_at(job.write_partitioned(output), fail_on)

@@ -1,0 +1,60 @@
+"""The order of a result, for one frame or for more rows than fit in memory."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from chainsieve.scale.parcels import Holding, route
+from chainsieve.scale.spill import Spill
+
+_IS_BOUNDARY = "is_boundary"
+
+
+def riskiest_first(rows: pl.DataFrame) -> pl.DataFrame:
+    """By verdict, score and address, with the accounts that could not be judged last."""
+    order = pl.col("verdict").cast(pl.Enum(["high", "elevated", "low", "unknown"]))
+    return rows.sort(order, -pl.col("score"), "address", nulls_last=True)
+
+
+class Sorter:
+    """Takes random shares of a result, and gives it back in ranges, `riskiest_first`."""
+
+    def __init__(self, folder: Path, ranges: int) -> None:
+        self._spill = Spill(folder, "scores")
+        self._ranges = ranges
+        self._boundaries: pl.DataFrame | None = None
+
+    def add(self, rows: pl.DataFrame) -> None:
+        if self._boundaries is None or self._boundaries.is_empty():
+            # One share is a sample of the whole, so its quantiles make ranges of about one size.
+            picks = np.arange(1, self._ranges if rows.height else 0) * rows.height // self._ranges
+            self._boundaries = riskiest_first(rows)[picks].with_columns(
+                pl.lit(True).alias(_IS_BOUNDARY)
+            )
+        marked = rows.with_columns(pl.lit(False).alias(_IS_BOUNDARY))
+        merged = riskiest_first(pl.concat([self._boundaries, marked]))
+        kept = ~merged[_IS_BOUNDARY]
+        ranges = merged[_IS_BOUNDARY].cum_sum().filter(kept).to_numpy()
+        self._spill.add(route(merged.filter(kept).drop(_IS_BOUNDARY), Holding.SCORES, ranges))
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        if self._boundaries is not None and self._boundaries.is_empty():
+            yield self._boundaries.drop(_IS_BOUNDARY)
+        for index in range(self._ranges):
+            if frames := [parcel.rows() for parcel in self._spill.read(index, keep=True)]:
+                yield riskiest_first(pl.concat(frames))
+
+
+def in_order(
+    shares: Iterable[pl.DataFrame], accounts: Iterable[str] | None, folder: Path, ranges: int
+) -> Iterable[pl.DataFrame]:
+    """Every account riskiest first, or the named `accounts` in their order."""
+    if accounts is not None:
+        order = pl.DataFrame({"address": list(accounts)}, {"address": pl.String})
+        return [order.join(pl.concat(shares), on="address", maintain_order="left")]
+    sorter = Sorter(folder, ranges)
+    for rows in shares:
+        sorter.add(rows)
+    return sorter

@@ -1,0 +1,102 @@
+"""Stage 1 on Spark: the ordinary readers, run on the executors."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from chainsieve.errors import InputError
+from chainsieve.scale import stages
+from chainsieve.scale.parcels import EVERY_BUCKET, Holding, Parcel
+from chainsieve.scale.spark_parcels import PARCEL_COLUMNS, packed, run
+from chainsieve.sources.exports import ExportReader, NotAHistoryError
+from chainsieve.sources.files import Opened
+from chainsieve.sources.layouts import KNOWN_COLUMNS, Holds
+from chainsieve.sources.merging import ORIGIN
+from chainsieve.sources.ownership import Export
+from chainsieve.sources.tables import BATCH_ROWS, column_key
+from chainsieve.sources.transfers import History
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+
+@dataclass
+class _Reading:
+    """What one task learned while it read. A fault is data, since a retry would not mend it."""
+
+    exports: list[Export] = field(default_factory=list)
+    notes: tuple[str, ...] = ()
+    survey: stages.Survey = field(default_factory=stages.Survey)
+    fault: InputError | None = None
+
+
+def read_files(spark: "SparkSession", files: list[Path], buckets: int) -> "DataFrame":
+    """Parcels from files that every executor sees under the same path. Each file is one task."""
+    paths = [file.absolute() for file in files]
+
+    def read(batches: Iterator[Any]) -> Iterator[Any]:
+        for batch in batches:
+            for origin in batch["id"].to_pylist():
+                yield from packed(_scatter([paths[origin]], origin, buckets), origin)
+
+    tasks = min(len(paths), buckets)
+    return run(spark.range(len(paths), numPartitions=tasks), read, PARCEL_COLUMNS)
+
+
+def read_frame(frame: "DataFrame", origin: int, buckets: int) -> "DataFrame":
+    """Parcels from a Spark DataFrame in any known layout, which counts as one chain-wide file."""
+    known = [f"`{name}`" for name in frame.columns if column_key(name) in KNOWN_COLUMNS]
+
+    def read(batches: Iterator[Any]) -> Iterator[Any]:
+        return packed(_scatter(_joined(batches), origin, buckets), origin)
+
+    return run(frame.select(known or "*"), read, PARCEL_COLUMNS)
+
+
+def _joined(batches: Iterator[Any]) -> Iterator[pl.DataFrame]:
+    waiting: list[pl.DataFrame] = []
+    for batch in batches:
+        waiting.append(pl.DataFrame(batch))
+        if sum(map(len, waiting)) >= BATCH_ROWS / 2:
+            yield pl.concat(waiting, rechunk=True)
+            waiting = []
+    if waiting:
+        yield pl.concat(waiting, rechunk=True)
+
+
+def _scatter(sources: Iterable[Opened], origin: int, buckets: int) -> Iterator[Parcel]:
+    reader, reading = ExportReader(), _Reading()
+    # Other tasks read other files, so it is no fault if this one finds only a list of accounts.
+    reader.exports.append(Export("elsewhere"))
+    try:
+        for holds, rows in reader.read(sources):
+            if holds is Holds.TRANSFERS:
+                rows = rows.with_columns(pl.lit(origin, rows.schema[ORIGIN]).alias(ORIGIN))
+            yield from stages.scatter((holds, rows), buckets, reading.survey)
+    except InputError as error:
+        reading.fault = error
+    reading.exports, reading.notes = reader.exports[1:], reader.history(reading.survey.sample).notes
+    yield Parcel(EVERY_BUCKET, Holding.READING.value, pickle.dumps(reading))
+
+
+def sum_up(parcels: "DataFrame") -> tuple[History, stages.Survey]:
+    """Read everything. Gives the history's outline, or raises the first fault."""
+    reader, survey = ExportReader(), stages.Survey()
+    notes: dict[str, None] = {}
+    found = parcels.filter(parcels["holding"] == Holding.READING.value).collect()
+    for row in sorted(found, key=lambda row: row["origin"]):
+        # From this job's own executors, as with every result that PySpark returns.
+        reading: _Reading = pickle.loads(row["content"])
+        if reading.fault:
+            raise reading.fault
+        reader.exports += reading.exports
+        notes |= dict.fromkeys(reading.notes)
+        survey.include(reading.survey)
+    if not reader.exports:
+        raise NotAHistoryError("the input holds no list of transfers")
+    survey.check()
+    return replace(reader.history(survey.sample), notes=tuple(notes)), survey
