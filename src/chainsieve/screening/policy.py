@@ -35,8 +35,8 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
 
     version: Annotated[int, msgspec.Meta(ge=1, le=1)] = 1
     watch_only: bool = False
-    hold_minutes: Annotated[float, msgspec.Meta(gt=0, le=525_600)] = 60
-    lookup_seconds: Annotated[float, msgspec.Meta(gt=0, le=60)] = 2
+    hold_minutes: Annotated[float, msgspec.Meta(gt=0, le=525_600)] = 60.0
+    lookup_seconds: Annotated[float, msgspec.Meta(gt=0, le=60)] = 2.0
     always_forward_revocations: bool = True
     forward_unknown_types: bool = False
     extra_methods: tuple[str, ...] = ()

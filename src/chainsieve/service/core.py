@@ -85,7 +85,11 @@ class Service:
             )
             opened.callback(self.accounts.close)
             self.knowledge = Knowledge(
-                self.store, self.node, self.accounts, ContractScorer(models.get("contracts"))
+                self.store,
+                self.node,
+                self.explorer,
+                self.accounts,
+                ContractScorer(models.get("contracts")),
             )
             self._opened = opened.pop_all()
         self.review = Review(self.store, self.node)

@@ -16,6 +16,7 @@ from chainsieve.screening.facts import PAST_LENGTH, WALLET, Code, Payee, Sent
 from chainsieve.screening.memory import Memory, Recent, RememberedFacts
 from chainsieve.service.account_scores import Account, AccountScores
 from chainsieve.service.store.database import Store, findings_from
+from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.node import Node, RpcError
 
 T = TypeVar("T")
@@ -45,10 +46,15 @@ class Knowledge:
     """The sources, and what the node has said lately."""
 
     def __init__(
-        self, store: Store, node: Node | None, accounts: AccountScores, scorer: ContractScorer
+        self,
+        store: Store,
+        node: Node | None,
+        explorer: Explorer | None,
+        accounts: AccountScores,
+        scorer: ContractScorer,
     ) -> None:
         self.store, self.accounts, self.scorer = store, accounts, scorer
-        self._node = node
+        self._node, self._explorer = node, explorer
         self._codes: Recent[str, tuple[float, str, Assessment | None]] = Recent(_CACHED)
         self.nfts: Recent[str, bool] = Recent(_CACHED)
 
@@ -65,10 +71,11 @@ class Knowledge:
         )
 
     def ask_code(self, address: str) -> Code:
-        scorer, code = self.scorer, self.node.get_code(address)
+        chain = self._node or self._explorer or self.node
+        scorer, code = self.scorer, chain.get_code(address)
         assessment, seconds = None, _BLANK_SECONDS
         if code and delegate_of(code) is None:
-            assessment = scorer.assess_address(address, self.node, code=code)
+            assessment = scorer.assess_address(address, chain, code=code)
             seconds = seconds if assessment.verdict is Verdict.UNKNOWN else _CONTRACT_SECONDS
         self._codes.remember(address, (time.monotonic() + seconds, scorer.model.id, assessment))
         return Code(assessment)

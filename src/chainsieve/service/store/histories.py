@@ -68,6 +68,13 @@ def watched_transfers(store: Store, addresses: Sequence[str]) -> pl.DataFrame:
     return _frame(rows)
 
 
+def transaction_transfers(store: Store, hash_: str) -> pl.DataFrame:
+    """The first 500 transfers of a mined transaction."""
+    block = "SELECT block FROM transfers WHERE hash = ? AND kind = 'normal'"
+    sql = f"SELECT {_FIELDS} FROM transfers WHERE hash = ? AND block IN ({block}) LIMIT 500"
+    return _frame(store.look_up(sql, hash_, hash_))
+
+
 def stored_history(store: Store, address: str, limit: int = MOST_SCORED) -> History:
     """What an explorer gave for the account, and the latest `limit` transfers seen since."""
     with store.reading() as connection:

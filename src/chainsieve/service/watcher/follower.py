@@ -17,6 +17,7 @@ from chainsieve.service.watcher.new_contracts import ContractScanner
 from chainsieve.sources.node import Node
 
 _LEASE_SECONDS = 20
+_STATE_BLOCKS = 32  # Scoring asks about the last block stored, and nodes forget older state.
 _BACKFILL_SECONDS = 2  # At a stretch, between looks at the head.
 
 
@@ -55,6 +56,8 @@ class Follower:
         while self._advance(head):
             if not self._may_go_on():
                 return
+        if self._node.block_number() > head + _STATE_BLOCKS:
+            return
         while service.accounts.rescore_stale() and self._may_go_on():
             if self._node.block_number() > head:
                 break
