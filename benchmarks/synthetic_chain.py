@@ -58,7 +58,7 @@ def chain_part(start, count, total):
             pl.Series(is_call), "0"
         ),
         input=pl.Series(["0x", "0xa9059cbb"]).gather(is_call.astype(int)),
-        receipt_status=(random.random(len(numbers)) > 0.02).astype(np.int64),
+        receipt_status=(is_call | (random.random(len(numbers)) > 0.02)).astype(np.int64),
         block_number=blocks,
         block_timestamp=1_693_000_000 + (blocks - 18_000_000) * 12,
     )

@@ -36,7 +36,13 @@ class Parcel(NamedTuple):
     @classmethod
     def of(cls, bucket: int, holding: Holding, rows: pl.DataFrame) -> "Parcel":
         packed = io.BytesIO()
-        rows.write_ipc_stream(packed, compression="lz4")
+        # Ledger entries are mostly hashes, which do not compress. Plain text columns pack and
+        # unpack faster than the string views of the newest level.
+        rows.write_ipc_stream(
+            packed,
+            compression="uncompressed" if holding is Holding.LEDGER else "lz4",
+            compat_level=pl.CompatLevel.oldest(),
+        )
         return cls(bucket, int(holding), packed.getvalue())
 
     def rows(self) -> pl.DataFrame:
