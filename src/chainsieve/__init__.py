@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from chainsieve.api.learning import audit, evaluate, train
     from chainsieve.api.over_time import drift, label_next, walk_forward
     from chainsieve.api.reproducing import reproduce
-    from chainsieve.api.scoring import score
+    from chainsieve.api.scoring import score, score_batches
     from chainsieve.api.screening import screen
 
 __version__ = "0.1.0"
@@ -38,6 +38,7 @@ __all__ = [
     "label_next",
     "reproduce",
     "score",
+    "score_batches",
     "screen",
     "train",
     "walk_forward",
@@ -53,6 +54,7 @@ _API_MODULES = {
     "label_next": "over_time",
     "reproduce": "reproducing",
     "score": "scoring",
+    "score_batches": "scoring",
     "screen": "screening",
     "train": "learning",
     "walk_forward": "over_time",

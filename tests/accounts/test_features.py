@@ -50,8 +50,8 @@ def test_a_small_history_worked_out_by_hand():
         "one_digit_in_share": 1 / 3,
         "payments_out": 1,
         "two_way_share": 0,
-        "forwarded_share": 3.4 / 4.0123457,
-        "within_hour_share": 3.4 / 4.0123457,
+        "forwarded_share": 0.85,
+        "within_hour_share": 0.85,
         "sweep_share": 1,
         "payments_per_sweep": 2,
         "first_out_hours": 1,
@@ -102,6 +102,11 @@ def test_features_ignore_the_date_and_the_order_of_rows(life, days, rng):
 def test_features_ignore_the_scale_of_amounts():
     life = s.phishing(ME)
     assert features([t._replace(value=t.value + "000") for t in life]) == same(features(life))
+
+
+def test_features_do_not_show_the_gas_price():
+    cheap, dear = ([pay(A, ME, 1, 0), pay(ME, B, 1 - fee, HOUR)] for fee in (1.2345e-6, 1.23457e-3))
+    assert features(cheap) == same(features(dear))
 
 
 def test_stablecoins_count_as_payments_in_any_unit():

@@ -10,6 +10,7 @@ from chainsieve.accounts import measures
 from chainsieve.accounts.ledger import Ledger, keys, ledger_of, number, without_internal
 from chainsieve.accounts.measures import MEASURES, Array
 from chainsieve.accounts.names import FEATURE_NAMES, MEASURE_NAMES, TOKEN_FEATURES
+from chainsieve.kernels import kernel
 from chainsieve.sources.transfers import History, Kind
 
 __all__ = ["FEATURE_NAMES", "AccountFeatures", "account_features"]
@@ -17,7 +18,7 @@ __all__ = ["FEATURE_NAMES", "AccountFeatures", "account_features"]
 MIN_EVENTS = 3
 """Fewer payments and signed transactions than this say too little to judge by."""
 
-TOKEN_COLUMNS = [MEASURE_NAMES.index(name) for name in TOKEN_FEATURES]
+TOKEN_COLUMNS = np.array([MEASURE_NAMES.index(name) for name in TOKEN_FEATURES])
 _EVENTS = MEASURE_NAMES.index("events")
 
 
@@ -80,6 +81,33 @@ def _supplied(history: History, kind: Kind, accounts: pl.Series) -> Array:
     return np.full(len(accounts), kind in history.supplied)
 
 
+@kernel()
+def _file_transfers(
+    order: Array,
+    accounts: Array,
+    parties: Array,
+    times: Array,
+    ether: Array,
+    quantities: Array,
+    tokens: Array,
+    flags: Array,
+    cursors: Array,
+    filed: Array,
+) -> None:
+    """Copy each transfer, in `order`, to its account's next free place in `filed`."""
+    for row in order:
+        account = accounts[row]
+        if account < len(cursors):
+            entry = filed[cursors[account]]
+            cursors[account] += 1
+            entry["time"] = times[row]
+            entry["ether"] = ether[row]
+            entry["quantity"] = quantities[row]
+            entry["party"] = parties[row]
+            entry["token"] = tokens[row]
+            entry["flags"] = flags[row]
+
+
 def measure(ledger: Ledger, accounts: Array) -> Array:
     """A row of `MEASURE_NAMES` for each account key."""
     size = len(ledger.times)
@@ -95,7 +123,7 @@ def measure(ledger: Ledger, accounts: Array) -> Array:
         lengths = np.bincount(own, minlength=count)[:count]
         cursors = np.cumsum(lengths) - lengths
         filed = np.empty(lengths.sum(), measures.TRANSFER)
-        measures.file_transfers.sized(size + len(filed))(
+        _file_transfers.sized(size + len(filed))(
             order,
             own,
             other,
@@ -107,10 +135,14 @@ def measure(ledger: Ledger, accounts: Array) -> Array:
             cursors,
             filed,
         )
-        sides += [filed, cursors]
+        sides.append((filed, cursors))
+    (incoming, in_ends), (outgoing, out_ends) = sides
     measured = np.full((count, len(MEASURE_NAMES)), np.nan)
-    measures.measure_accounts.sized(20 * (len(sides[0]) + len(sides[2])) + 50 * count)(
-        *sides,
+    measures.measure_accounts.sized(20 * (len(incoming) + len(outgoing)) + 50 * count)(
+        incoming,
+        in_ends,
+        outgoing,
+        out_ends,
         np.zeros(len(first), measures.PARTY),
         np.zeros(int(ledger.tokens.max(initial=0)) + 1, measures.HOLDING),
         np.empty(size, np.int64),

@@ -7,6 +7,7 @@ import polars as pl
 
 from chainsieve.accounts import measures
 from chainsieve.accounts.measures import Array
+from chainsieve.kernels import kernel
 from chainsieve.sources.block_times import estimate_times
 from chainsieve.sources.transfers import ETHER_DECIMALS, KIND, Kind
 
@@ -50,13 +51,33 @@ def keys(texts: pl.Series) -> Array:
     return texts.hash().to_numpy().view(np.int64)
 
 
+@kernel()
+def _number_keys(keys: Array, slots: Array, distinct: Array, first: Array, ids: Array) -> int:
+    """Give equal keys equal ids, from 0 in order of appearance. Returns how many there are.
+
+    `slots` is a zeroed hash table whose size is a power of two above the number of keys.
+    """
+    mask = len(slots) - 1
+    count = 0
+    for row in range(len(keys)):
+        key = keys[row]
+        slot = key & mask
+        while slots[slot] and distinct[slots[slot] - 1] != key:
+            slot = (slot + 1) & mask
+        if not slots[slot]:
+            distinct[count] = key
+            first[count] = row
+            count += 1
+            slots[slot] = count
+        ids[row] = slots[slot] - 1
+    return count
+
+
 def number(hashes: Array) -> tuple[Array, Array]:
     """Ids from 0 in order of first appearance, and where each first appears."""
     slots = np.zeros(1 << (len(hashes) * 3 // 2).bit_length(), np.int32)
     ids, first = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
-    count = measures.number_keys.sized(len(hashes))(
-        hashes, slots, np.empty_like(hashes), first, ids
-    )
+    count = _number_keys.sized(len(hashes))(hashes, slots, np.empty_like(hashes), first, ids)
     return ids, first[:count]
 
 

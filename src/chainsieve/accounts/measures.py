@@ -1,6 +1,6 @@
 """The loops that measure accounts. Everything here runs interpreted or compiled (see `kernels`).
 
-Addresses, tokens and transactions arrive as 64-bit hashes, and leave `number_keys` as small ids.
+They call each other, so they share a file: Numba's cache watches only a kernel's own.
 """
 
 import math
@@ -57,57 +57,14 @@ MEASURES = np.dtype([(name, "f8") for name in MEASURE_NAMES])
 
 
 @kernel()
-def number_keys(keys: Array, slots: Array, distinct: Array, first: Array, ids: Array) -> int:
-    """Give equal keys equal ids, from 0 in order of appearance. Returns how many there are.
-
-    `slots` is a zeroed hash table whose size is a power of two above the number of keys.
-    """
-    mask = len(slots) - 1
-    count = 0
-    for row in range(len(keys)):
-        key = keys[row]
-        slot = key & mask
-        while slots[slot] and distinct[slots[slot] - 1] != key:
-            slot = (slot + 1) & mask
-        if not slots[slot]:
-            distinct[count] = key
-            first[count] = row
-            count += 1
-            slots[slot] = count
-        ids[row] = slots[slot] - 1
-    return count
-
-
-@kernel()
-def file_transfers(
-    order: Array,
-    accounts: Array,
-    parties: Array,
-    times: Array,
-    ether: Array,
-    quantities: Array,
-    tokens: Array,
-    flags: Array,
-    cursors: Array,
-    filed: Array,
-) -> None:
-    """Copy each transfer, in `order`, to its account's next free place in `filed`."""
-    for row in order:
-        account = accounts[row]
-        if account < len(cursors):
-            entry = filed[cursors[account]]
-            cursors[account] += 1
-            entry["time"] = times[row]
-            entry["ether"] = ether[row]
-            entry["quantity"] = quantities[row]
-            entry["party"] = parties[row]
-            entry["token"] = tokens[row]
-            entry["flags"] = flags[row]
-
-
-@kernel()
 def share(part: float, whole: float) -> float:
     return part / whole if whole else math.nan
+
+
+@kernel()
+def coarse_share(part: float, whole: float) -> float:
+    """To the nearest 1%. Finer than that, money out over money in shows the era's gas price."""
+    return float(np.floor(share(part, whole) * 100 + 0.5)) / 100
 
 
 @kernel()
@@ -118,7 +75,7 @@ def digits_of(amount: float) -> int:
     while amount > 999_999.999:
         amount /= 10.0
     nearest = int(amount + 0.5)
-    if abs(amount - nearest) > 1e-6:
+    if abs(amount - nearest) > 1.5e-12 * amount:
         return 7
     digits = 6
     while nearest % 10 == 0:
@@ -284,8 +241,8 @@ def measure_parties(
     m["two_way_share"] = share(two_way, senders)
     m["senders_per_recipient"] = senders / max(recipients, 1)
     m["ether_in"] = total_in
-    m["forwarded_share"] = share(total_out, total_in)
-    m["out_to_in_size"] = share(total_out * len(ins), total_in * len(outs))
+    m["forwarded_share"] = coarse_share(total_out, total_in)
+    m["out_to_in_size"] = coarse_share(total_out * len(ins), total_in * len(outs))
     return senders
 
 
@@ -433,8 +390,8 @@ def measure_sweeps(ins: Array, outs: Array, m: Any) -> None:
             if part == left:
                 oldest += 1
                 spent_of_oldest = 0.0
-    m["within_hour_share"] = share(within_hour, m["ether_in"])
-    m["within_day_share"] = share(within_day, m["ether_in"])
+    m["within_hour_share"] = coarse_share(within_hour, m["ether_in"])
+    m["within_day_share"] = coarse_share(within_day, m["ether_in"])
     m["sweep_share"] = share(sweeps, len(outs))
     m["payments_per_sweep"] = share(swept, sweeps)
     m["relay_share"] = share(relays, len(outs))

@@ -1,6 +1,6 @@
 """Labelled histories as a dataset, and the recipe of the shipped account model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -27,7 +27,7 @@ RESUME_DATES = tuple(
 
 # A crowd of strangers never lowers a score. Using contracts never raises one: in public data it
 # marks the later era, where most accounts are fraud, but today it is what ordinary wallets do.
-_DIRECTIONS = dict.fromkeys(
+MONOTONE = dict.fromkeys(
     (
         "new_senders_in_hour",
         "new_senders_in_day",
@@ -62,7 +62,7 @@ def _booster(seed: int) -> Any:
         colsample_bytree=0.5,
         min_child_weight=2,
         max_bin=64,
-        monotone_constraints=tuple(_DIRECTIONS.get(name, 0) for name in FEATURE_NAMES),
+        monotone_constraints=tuple(MONOTONE.get(name, 0) for name in FEATURE_NAMES),
         random_state=seed,
     )
 
@@ -102,6 +102,7 @@ def dataset_of(labelled: LabelledLives) -> Dataset:
     owners = np.concatenate([np.flatnonzero(kept) for _, kept in parts])
     measured = np.concatenate([view[kept] for view, kept in parts])
     sources = accounts.filter(judged).group_by("source", "label").len().sort("source", "label")
+    newest = datetime.fromtimestamp(lives.ledger.times.max(initial=0), UTC)
     return Dataset(
         features=measured[:, : len(FEATURE_NAMES)].astype(np.float32),
         feature_names=FEATURE_NAMES,
@@ -114,8 +115,15 @@ def dataset_of(labelled: LabelledLives) -> Dataset:
         augmented=np.arange(len(owners)) >= judged.sum(),
         recipe="accounts",
         split=Split("grouped"),
-        provenance={"accounts": sources.to_dicts()},
+        attachments=lambda rows: {"trained_on": fingerprints(rows.ids)},
+        provenance={"accounts": sources.to_dicts(), "data_until": newest.date().isoformat()},
     )
+
+
+def fingerprints(addresses: Iterable[str] | None) -> Array:
+    """The last 32 bits of each address: enough to keep a model's own accounts out of its tests."""
+    tails = [] if addresses is None else [int(address[-8:], 16) for address in addresses]
+    return np.unique(np.array(tails, dtype=np.uint32))
 
 
 def _views(

@@ -30,6 +30,8 @@ COMMANDS = (
     "drift",
     "label-next",
     "serve",
+    "tokens",
+    "models",
     "demo",
 )
 

@@ -20,10 +20,9 @@ def to_hex(cells: pl.Series) -> pl.Series:
 
 def to_addresses(table: Table, column: str, cells: pl.Series | None = None) -> pl.Series:
     """The column as addresses in their normal form. Empty cells are null."""
-    addresses = to_hex(table.frame[column] if cells is None else cells)
-    faulty = ~addresses.str.contains(ADDRESS_PATTERN)
-    if faulty.any():
-        addresses = to_hex(addresses.str.strip_chars())
+    addresses = table.frame[column] if cells is None else cells
+    if addresses.dtype != pl.String or not addresses.str.contains(ADDRESS_PATTERN).all():
+        addresses = to_hex(to_hex(addresses).str.strip_chars())
         table.reject(~addresses.str.contains(ADDRESS_PATTERN), column, "not an address")
     return addresses
 

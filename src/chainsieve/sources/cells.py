@@ -151,11 +151,14 @@ def _parse(text: pl.Series, spelling: str) -> pl.Series:
 def _from_count(table: Table, column: str) -> pl.Series:
     numbers = to_numbers(table, column)
     count = pl.col(column)
-    seconds = pl.when(count.is_between(20_000, 80_000)).then(
-        ((count - _SPREADSHEET_EPOCH_DAYS) * 86_400).round()
+    serial = ((count - _SPREADSHEET_EPOCH_DAYS) * 86_400).round()
+    seconds = pl.coalesce(
+        pl.when(count.is_between(20_000, 80_000)).then(serial),
+        *(
+            pl.when((count / unit).is_between(_EARLIEST, _LATEST)).then(count / unit)
+            for unit in (1, 1e3, 1e6, 1e9)
+        ),
     )
-    for unit in (1, 1e3, 1e6, 1e9):
-        seconds = seconds.when((count / unit).is_between(_EARLIEST, _LATEST)).then(count / unit)
     times = numbers.to_frame(column).select(seconds.cast(pl.Int64).alias(column)).to_series()
     table.reject(times.is_null() & (numbers != 0), column, "not a Unix time or a date")
     return times

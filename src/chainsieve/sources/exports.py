@@ -193,8 +193,8 @@ def _is_another_chain(fields: Fields) -> bool:
     if (coin := fields.column("value_in")) and not column_key(coin).endswith("eth"):
         return True
     chain = fields.table.find("chain_id")
-    stated = fields.table.frame[chain].cast(pl.String).drop_nulls().head(1) if chain else []
-    return any(chain_id not in (str(MAINNET), hex(MAINNET), "0x0") for chain_id in stated)
+    stated = chain and fields.table.frame[chain].cast(pl.String).first(ignore_nulls=True)
+    return stated not in (None, str(MAINNET), hex(MAINNET), "0x0")
 
 
 def _incoming(fields: Fields, transfers: pl.DataFrame) -> pl.Series:

@@ -62,8 +62,8 @@ def expand(sources: Source | Iterable[Source]) -> list[Opened]:
 
 def listed_sources(sources: Source | Iterable[Source]) -> list[Source]:
     """The sources as a list that can be read more than once. Folders stay folders."""
-    single = str | os.PathLike | Upload | pl.DataFrame | pl.LazyFrame | PandasFrame
-    given = [sources] if isinstance(sources, single) else cast(Iterable[Source], sources)
+    single = (str, os.PathLike, Upload, pl.DataFrame, pl.LazyFrame, PandasFrame)
+    given = [sources] if isinstance(sources, single) else sources
     return [one(source) if _is_stream(source) else source for source in given]
 
 

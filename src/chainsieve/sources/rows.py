@@ -135,11 +135,17 @@ def _kinds(fields: Fields) -> pl.Series:
     return kinds
 
 
+def _without_word(cells: pl.Series, word: str, meaning: str | None) -> pl.Series:
+    """The cells, with a word that explorers write in place of an address replaced."""
+    if cells.dtype == pl.String and (cells.str.len_bytes() == len(ZERO_ADDRESS)).all():
+        return cells
+    cells = to_hex(cells)
+    return cells.set(cells.eq_missing(word), meaning)
+
+
 def _senders(fields: Fields) -> pl.Series:
     column = fields.required("from")
-    senders = fields.text("from")
-    if (minted := senders == "genesis").any():
-        senders = senders.set(minted.fill_null(False), ZERO_ADDRESS)
+    senders = _without_word(fields.table.frame[column], "genesis", ZERO_ADDRESS)
     if fields.layout.holds is Holds.TRACES:  # Block rewards come from nobody.
         senders = senders.fill_null(ZERO_ADDRESS)
     fields.table.reject(senders.is_null(), column, "")
@@ -148,9 +154,7 @@ def _senders(fields: Fields) -> pl.Series:
 
 def _recipients(fields: Fields, token: pl.Series) -> tuple[pl.Series, pl.Series]:
     column = fields.required("to")
-    written = fields.text("to")
-    if (named := written.str.starts_with("contract creation")).any():
-        written = written.set(named.fill_null(False), None)
+    written = _without_word(fields.table.frame[column], "contract creation", None)
     recipients = to_addresses(fields.table, column, written)
     creates = recipients.is_null()
     fields.table.reject(creates & token, column, "")
@@ -163,7 +167,7 @@ def _assets(fields: Fields, token: pl.Series) -> pl.Series:
     column = fields.column("token")
     contracts = fields.constant(None, pl.String())
     if column and token.any():
-        contracts = to_addresses(fields.table, column, fields.text("token").set(~token, None))
+        contracts = to_addresses(fields.table, column, fields.table.frame[column].set(~token, None))
     return contracts.zip_with(token, fields.constant(ETHER, pl.String()))
 
 
