@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -20,7 +20,6 @@ from chainsieve.api.scoring import ModelChoice, choose_model
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
 from chainsieve.scale.ordering import in_order
-from chainsieve.scale.spill import scratch_folder
 from chainsieve.screening.lists import AddressLists
 from chainsieve.sources.files import expand, name_of
 
@@ -71,12 +70,9 @@ class ClusterScores:
 
     job: "SparkJob"
 
-    @contextmanager
-    def in_order(self) -> Iterator[Iterable[pl.DataFrame]]:
+    def in_order(self) -> AbstractContextManager[Iterable[pl.DataFrame]]:
         """The rows on this machine, as `score` orders them."""
-        plan = self.job.plan
-        with scratch_folder() as folder:
-            yield in_order(self.job.shares(), plan.accounts, folder, plan.buckets)
+        return in_order(self.job.shares(), self.job.plan.accounts, self.job.plan.buckets)
 
     def write_partitioned(self, folder: Path) -> list[str]:
         """Have the workers write a new folder of Parquet, by verdict. Gives the verdicts found."""

@@ -17,7 +17,7 @@ from chainsieve.models.model import Model
 from chainsieve.scale.local import LocalJob
 from chainsieve.scale.ordering import riskiest_first
 from chainsieve.scale.sizing import estimate_rows, read_ahead
-from chainsieve.scale.spill import scratch_folder
+from chainsieve.scale.spill import spilling
 from chainsieve.screening.lists import AddressLists
 from chainsieve.sources.exports import (
     ExportReader,
@@ -130,12 +130,11 @@ def scoring(
         rows = riskiest_first(rows) if accounts is None else rows
         yield Scored([rows], chosen, listed, lambda _: history)
         return
-    with scratch_folder() as folder:
-        job = LocalJob(
-            reader, batches, estimate_rows(files), partial(choose_accounts, named=named), folder
-        )
-        ordered = job.score(scorer, listed, keep_history=for_report)
-        yield Scored(ordered, chosen, listed, job.history_of)
+    with spilling() as spill:
+        choose = partial(choose_accounts, named=named)
+        job = LocalJob(reader, batches, estimate_rows(files), choose, spill)
+        with job.scores(scorer, listed, keep_history=for_report) as ordered:
+            yield Scored(ordered, chosen, listed, job.history_of)
 
 
 def choose_model(model: ModelChoice) -> Model:

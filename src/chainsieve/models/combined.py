@@ -16,6 +16,8 @@ from chainsieve.models.parts import (
     require_array,
 )
 
+MAX_COLUMNS = 1 << 20
+
 
 @dataclass(eq=False)
 class Piped(Predictor):
@@ -30,6 +32,7 @@ class Piped(Predictor):
         self.width = len(self.typical)
         given = [self.width, *(step.output_width for step in self.steps)]
         taken = [*(step.width for step in self.steps), self.predictor.width]
+        require(max(given) <= MAX_COLUMNS, "a step gives over a million columns")
         require(given == taken, "a step gives more or fewer columns than the next one takes")
 
     def scores(self, rows: ArrayLike) -> Floats:

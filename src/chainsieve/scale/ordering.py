@@ -1,13 +1,13 @@
 """The order of a result, for one frame or for more rows than fit in memory."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
 
 from chainsieve.scale.parcels import Holding, route
-from chainsieve.scale.spill import Spill
+from chainsieve.scale.spill import Spill, spilling
 
 _IS_BOUNDARY = "is_boundary"
 
@@ -21,8 +21,8 @@ def riskiest_first(rows: pl.DataFrame) -> pl.DataFrame:
 class Sorter:
     """Takes random shares of a result, and gives it back in ranges, `riskiest_first`."""
 
-    def __init__(self, folder: Path, ranges: int) -> None:
-        self._spill = Spill(folder, "scores")
+    def __init__(self, spill: Spill, ranges: int) -> None:
+        self._spill = spill
         self._ranges = ranges
         self._boundaries: pl.DataFrame | None = None
 
@@ -43,18 +43,21 @@ class Sorter:
         if self._boundaries is not None and self._boundaries.is_empty():
             yield self._boundaries.drop(_IS_BOUNDARY)
         for index in range(self._ranges):
-            if frames := [parcel.rows() for parcel in self._spill.read(index, keep=True)]:
+            if frames := [parcel.rows() for parcel in self._spill.read(index)]:
                 yield riskiest_first(pl.concat(frames))
 
 
+@contextmanager
 def in_order(
-    shares: Iterable[pl.DataFrame], accounts: Iterable[str] | None, folder: Path, ranges: int
-) -> Iterable[pl.DataFrame]:
+    shares: Iterable[pl.DataFrame], accounts: Iterable[str] | None, ranges: int
+) -> Iterator[Iterable[pl.DataFrame]]:
     """Every account riskiest first, or the named `accounts` in their order."""
     if accounts is not None:
         order = pl.DataFrame({"address": list(accounts)}, {"address": pl.String})
-        return [order.join(pl.concat(shares), on="address", maintain_order="left")]
-    sorter = Sorter(folder, ranges)
-    for rows in shares:
-        sorter.add(rows)
-    return sorter
+        yield [order.join(pl.concat(shares), on="address", maintain_order="left")]
+        return
+    with spilling() as spill:
+        sorter = Sorter(spill, ranges)
+        for rows in shares:
+            sorter.add(rows)
+        yield sorter

@@ -1,65 +1,76 @@
 """Parcels on disk, filed by bucket."""
 
-import struct
 import tempfile
+import threading
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from os import environ
+from contextlib import contextmanager, suppress
+from os import SEEK_END, environ
 from pathlib import Path
+from typing import IO
 
 from chainsieve.errors import InputError
 from chainsieve.scale.parcels import Parcel
 from chainsieve.storage import home
 
-_HEADER = struct.Struct("<BQ")
+
+def _scratch_folder() -> Path:
+    # Not /tmp, which is often held in memory.
+    return Path(environ.get("CHAINSIEVE_SCRATCH") or home() / "scratch").expanduser()
 
 
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A folder that is removed afterwards. It avoids /tmp, which is often held in memory."""
-    parent = Path(environ.get("CHAINSIEVE_SCRATCH") or home() / "scratch").expanduser()
-    try:
-        parent.mkdir(parents=True, exist_ok=True)
-        folder = tempfile.TemporaryDirectory(prefix="chainsieve-", dir=parent)
-    except OSError as error:
-        raise _no_room(parent, error) from error
-    with folder as name:
-        yield Path(name)
-
-
-def _no_room(folder: Path, error: OSError) -> InputError:
+def _no_room(error: OSError) -> InputError:
     return InputError(
-        f"input this large needs scratch files, and {folder} cannot take them ({error.strerror}): "
-        "set CHAINSIEVE_SCRATCH to a folder on a disk with room"
+        f"input this large needs scratch files, and {_scratch_folder()} cannot take them "
+        f"({error.strerror}): set CHAINSIEVE_SCRATCH to a folder on a disk with room"
     )
 
 
 class Spill:
-    """One stage's output: a file for each bucket."""
+    """One stage's output. Several threads may use it at once."""
 
-    def __init__(self, folder: Path, stage: str) -> None:
-        self._stem = folder / stage
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._lock = threading.Lock()
+        # For each bucket: the holding, offset and size of each of its parcels in turn.
+        self._index: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
 
     def add(self, parcels: Iterable[Parcel]) -> None:
         for bucket, holding, content in parcels:
-            try:
-                # Opened each time, since there may be more buckets than a process may hold open.
-                with self._path(bucket).open("ab") as file:
-                    file.writelines([_HEADER.pack(holding, len(content)), content])
-            except OSError as error:
-                raise _no_room(self._stem.parents[1], error) from error
+            with self._lock:
+                try:
+                    offset = self._file.seek(0, SEEK_END)
+                    self._file.write(content)
+                    self._file.flush()
+                except OSError as error:
+                    raise _no_room(error) from error
+                self._index[bucket].extend((holding, offset, len(content)))
 
-    def read(self, bucket: int, *, keep: bool = False) -> Iterator[Parcel]:
-        """The bucket's parcels in the order they came. Unless kept, its file is then deleted."""
-        path = self._path(bucket)
-        if not path.exists():
-            return
-        with path.open("rb") as file:
-            while header := file.read(_HEADER.size):
-                holding, size = _HEADER.unpack(header)
-                yield Parcel(bucket, holding, file.read(size))
-        if not keep:
-            path.unlink()
+    def read(self, bucket: int) -> Iterator[Parcel]:
+        """The bucket's parcels, in the order in which they came."""
+        entries = iter(self._index.get(bucket, ()))
+        for holding, offset, size in zip(entries, entries, entries, strict=True):
+            with self._lock:
+                self._file.seek(offset)
+                content = self._file.read(size)
+            yield Parcel(bucket, holding, content)
 
-    def _path(self, bucket: int) -> Path:
-        return self._stem.with_suffix(f".{bucket}")
+    def close(self) -> None:
+        """Give the disk space back."""
+        with suppress(OSError):  # After a failed write, closing fails in the same way.
+            self._file.close()
+
+
+@contextmanager
+def spilling() -> Iterator[Spill]:
+    """A spill in a file with no name, which is gone however the process ends."""
+    try:
+        _scratch_folder().mkdir(parents=True, exist_ok=True)
+        spill = Spill(tempfile.TemporaryFile(dir=_scratch_folder()))  # noqa: SIM115
+    except OSError as error:
+        raise _no_room(error) from error
+    try:
+        yield spill
+    finally:
+        spill.close()
