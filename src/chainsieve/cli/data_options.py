@@ -1,18 +1,17 @@
 """The options of every command that reads labelled data."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 _PANEL = "What the data means"
 
-DataArgument = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="DATA...", help="Tables, histories, bytecode or an Elliptic folder; - for stdin."
-    ),
-]
+DATA = typer.Argument(
+    metavar="DATA...", help="Tables, histories, bytecode or an Elliptic folder; - for stdin."
+)
+DataArgument = Annotated[list[str], DATA]
 LabelOption = Annotated[
     str | None,
     typer.Option("--label", metavar="COL", help="The label column.", rich_help_panel=_PANEL),
@@ -82,8 +81,13 @@ EdgesOption = Annotated[
 ]
 RecipeOption = Annotated[
     str | None,
-    typer.Option("--recipe", help="What to train; `train --list-recipes` shows the choices."),
+    typer.Option("--recipe", help="A name from `train --list-recipes`, or MODULE:ESTIMATOR."),
 ]
 SeedOption = Annotated[
     int, typer.Option("--seed", min=0, max=2**31, help="Seed of the split and of the model.")
 ]
+
+
+def passed_on(context: typer.Context, names: Iterable[str]) -> Any:
+    """The options of these names that the user gave, as keyword arguments for the Python API."""
+    return {name: value for name in names if (value := context.params.get(name)) not in (None, ())}

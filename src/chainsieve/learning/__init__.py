@@ -1,1 +1,54 @@
-"""Estimators, tuning, evaluation and the leak audit."""
+"""Estimators, tuning, evaluation and the leak audit.
+
+Each name is imported on first use, so that scoring a table never loads scikit-learn.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_NAMES_IN = {
+    ".audit": "find_leaks",
+    ".bayes": "BayesianLogisticRegression BayesianNetworkClassifier",
+    ".chaos": "ChaosFeatures ChaosNetClassifier",
+    ".dataset": "Dataset",
+    ".derived_boosting": "DerivedBoostingClassifier",
+    ".drift": "DriftMonitor",
+    ".ensembles": "BoostingChain StackingEnsemble VotingEnsemble",
+    ".evaluation": "Evaluation evaluate_recipe",
+    ".learning_curves": "learning_curve",
+    ".lstm": "LSTMClassifier",
+    ".metrics": "Costs",
+    ".mixed_boosting": "MixedBoostingClassifier",
+    ".outliers": "OutlierClassifier",
+    ".preparation": "CorrelatedDropper FewValuedDropper IdentifierDropper prepared",
+    ".recipes": "Recipe",
+    ".search": "Search",
+    ".selection": "CombinedSelector CorrelationSelector GainRatioSelector InformationGainSelector "
+    "PCARankingSelector ReliefFSelector",
+    ".splits": "Split",
+    ".training": "Training train_model",
+    ".tuning": "TunedClassifier",
+    "imblearn.over_sampling": "KMeansSMOTE SMOTE",
+    "sklearn.decomposition": "PCA",
+    "sklearn.ensemble": "AdaBoostClassifier IsolationForest RandomForestClassifier",
+    "sklearn.feature_selection": "VarianceThreshold",
+    "sklearn.impute": "SimpleImputer",
+    "sklearn.linear_model": "LogisticRegression",
+    "sklearn.neighbors": "KNeighborsClassifier LocalOutlierFactor",
+    "sklearn.preprocessing": "MinMaxScaler PowerTransformer QuantileTransformer",
+    "sklearn.svm": "SVC",
+    "xgboost": "XGBClassifier",
+}
+_MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
+
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULE_OF[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,7 @@
 """The one evaluation path: fit on each fold's training rows, and score its test rows."""
 
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -91,7 +92,7 @@ def evaluate_recipe(
             started = time.perf_counter()
             seen = (column[fold.train] for column in (features, dataset.labels, related))
             estimator = fit_recipe(bound, seed, *seen)
-            fitted, unseen = time.perf_counter(), features[fold.test]
+            fitted, unseen = time.perf_counter(), features[fold.test].astype(np.float64)
             scores.append(fraud_scores(estimator, unseen))
             seconds.append((fitted - started, time.perf_counter() - fitted))
             predictions.append(estimator.predict(unseen) == 1)
@@ -116,7 +117,10 @@ def evaluate_recipe(
 def fit_recipe(recipe: Recipe, seed: int, X: Array, y: Array, related: Array) -> Any:
     """The recipe's estimator, fitted to these rows."""
     try:
-        return fit_copy(recipe.build(seed), X, y, related)
+        # Saved models prepare rows in float64, and must meet the very values that trees cut at.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "n_quantiles .* is greater than")
+            return fit_copy(recipe.build(seed), X.astype(np.float64, copy=False), y, related)
     except ChainsieveError:
         raise
     except ValueError as error:

@@ -8,6 +8,9 @@ from chainsieve.learning.dataset import Array
 
 ID_COLUMNS = ("address", "id", "txId", "hash", "txhash", "transaction_hash", "account", "wallet")
 
+MOST_CATEGORIES = 20
+"""A text column with more distinct values than this is free text."""
+
 _NAME = re.compile(
     r"(?i:|_*(index|idx|id|txid|uuid|address|hash|row|row[ _]?(no|num|number))_*|unnamed.*|column_1"
     r"|__index_level_\d+__|.*[ _](id|uuid))|.*[a-z](Id|ID)"

@@ -8,15 +8,16 @@ import polars as pl
 
 from chainsieve.errors import InputError
 from chainsieve.learning.dataset import UNLABELLED, Array, Dataset
-from chainsieve.learning.identifiers import ID_COLUMNS, is_identifier
+from chainsieve.learning.identifiers import ID_COLUMNS, MOST_CATEGORIES, is_identifier
 from chainsieve.learning.labels import USUAL_NAMES, find_column, label_column, read_labels
 from chainsieve.learning.readers import DataRequest
+from chainsieve.learning.splits import Split
 from chainsieve.learning.table_features import Categories, category_text, feature_matrix
 from chainsieve.progress import log
 from chainsieve.sources.cells import looks_numeric, to_numbers, to_times
 from chainsieve.sources.table import Table
 
-MOST_CATEGORIES = 20
+_MOST_FAULTY_SHARE = 0.05
 
 
 def read_dataset(request: DataRequest) -> Dataset | None:
@@ -51,7 +52,7 @@ def table_dataset(table: Table, request: DataRequest) -> Dataset:
     for cells in table.frame:
         if cells.name in reserved or cells.dtype.is_nested() or cells.dtype == pl.Binary:
             continue
-        if looks_numeric(cells) and not is_identifier(cells.name):
+        if _holds_numbers(cells) and not is_identifier(cells.name):
             numbers = to_numbers(table, cells.name)
             if is_identifier(cells.name, numbers.to_numpy()):
                 others.append(numbers)
@@ -109,6 +110,7 @@ def _rows(
         name=table.name,
         ids=None if identifier is None else _keys(table, identifier),
         provenance={"categories": categories, "id_column": identifier},
+        split=None if request.time is None else Split("time"),
         **row_facts(table, request),
     )
 
@@ -123,6 +125,16 @@ def _keys(table: Table, column: str) -> Array:
     """Blank keys relate no rows, so each gets one of its own."""
     own = f"{table.name}, row " + pl.Series(table.rows).cast(pl.String)
     return category_text(table.frame[column]).fill_null(own).to_numpy()
+
+
+def _holds_numbers(cells: pl.Series) -> bool:
+    """Whether any text in the column is a fault. A column of names may well write 0 for none."""
+    if cells.dtype != pl.String:
+        return looks_numeric(cells)
+    unparsed = cells.filter(cells.cast(pl.Float64, strict=False).is_null()).drop_nulls()
+    return len(unparsed) <= _MOST_FAULTY_SHARE * cells.count() or looks_numeric(
+        cells.unique(maintain_order=True)
+    )
 
 
 def _categories(cells: pl.Series) -> list[str]:

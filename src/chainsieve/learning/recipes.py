@@ -1,5 +1,6 @@
 """Named ways to build an estimator, and the one table of where they live."""
 
+import runpy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -23,6 +24,8 @@ _MODULE_OF_PREFIX = {
     "elliptic": "chainsieve.papers.elliptic_cfs",
 }
 
+OWN_ESTIMATOR = "Your own estimator"
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -42,11 +45,13 @@ class Recipe:
 
 
 def find_recipe(wanted: Any) -> Recipe:
-    """The recipe of a name, or of the caller's own estimator."""
+    """The recipe of a name, of an estimator, or of `module:name` or `file.py:name` of one."""
     if isinstance(wanted, Recipe):
         return wanted
     if not isinstance(wanted, str):
         return _own(wanted)
+    if ":" in wanted:
+        return _own(_imported(wanted))
     name = wanted.strip().lower().replace("_", "-")
     module = _MODULE_OF_PREFIX.get(name.split("-")[0], _GENERAL)
     recipes: Sequence[Recipe] = import_module(module).RECIPES
@@ -63,9 +68,24 @@ def all_recipes() -> list[Recipe]:
     return [recipe for module in modules for recipe in import_module(module).RECIPES]
 
 
+def _imported(reference: str) -> Any:
+    """An estimator, or the result of the class or function that makes one."""
+    place, _, name = reference.rpartition(":")
+    try:
+        if place.endswith(".py"):
+            found = runpy.run_path(place)[name]
+        else:
+            found = getattr(import_module(place), name)
+        return found() if callable(found) else found
+    except Exception as error:  # It is the user's code, and can fail in any way.
+        raise InputError(f"cannot load {reference}: {type(error).__name__}: {error}") from error
+
+
 def _own(estimator: Any) -> Recipe:
     from sklearn.base import clone
 
-    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+    if isinstance(estimator, type) or not all(
+        hasattr(estimator, m) for m in ("fit", "predict", "get_params")
+    ):
         raise InputError(f"expected a recipe's name or a classifier instance, not {estimator!r}")
-    return Recipe(type(estimator).__name__, "Your own estimator", lambda _: clone(estimator))
+    return Recipe(type(estimator).__name__, OWN_ESTIMATOR, lambda _: clone(estimator))

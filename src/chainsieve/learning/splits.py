@@ -1,7 +1,7 @@
 """Which rows are trained on and which are tested. Related rows always stay on one side."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,7 @@ def copy_ids(features: Array) -> Array:
         values = np.nan_to_num(np.asarray(features, dtype=np.float32)) + np.float32(0)
     half = 1 << (_MANTISSA_BITS_IGNORED - 1)
     rounded = np.ascontiguousarray((values.view(np.uint32) + half) >> _MANTISSA_BITS_IGNORED)
-    return _numbered(rounded.view(f"V{rounded.itemsize * rounded.shape[1]}").ravel())
+    return numbered(rounded.view(f"V{rounded.itemsize * rounded.shape[1]}").ravel())
 
 
 def _joined(first: Array, *others: Array | None) -> Array:
@@ -37,7 +37,7 @@ def _joined(first: Array, *others: Array | None) -> Array:
     from scipy.sparse.csgraph import connected_components
 
     size = len(first)
-    kinds = [_numbered(key) for key in (first, *others) if key is not None]
+    kinds = [numbered(key) for key in (first, *others) if key is not None]
     firsts = np.concatenate([np.unique(kind, return_index=True)[1][kind] for kind in kinds])
     links = (np.ones(len(firsts)), (np.tile(np.arange(size), len(kinds)), firsts))
     components: Array = connected_components(coo_array(links, shape=(size, size)), directed=False)[
@@ -58,7 +58,7 @@ def assign_parts(labels: Array, groups: Array, shares: Array, seed: int | None) 
     scikit-learn's StratifiedGroupKFold does this for equal shares, but takes seconds where
     nearly every row is a group of its own.
     """
-    groups, classes = _numbered(groups), _numbered(labels)
+    groups, classes = numbered(groups), numbered(labels)
     counts = np.zeros((groups.max() + 1, classes.max() + 1), dtype=np.int64)
     np.add.at(counts, (groups, classes), 1)
     order = np.random.default_rng(seed).permutation(len(counts))
@@ -99,6 +99,8 @@ class Split:
     """Shuffle rows with no regard for copies or groups. Only for a paper's own protocol."""
 
     def __post_init__(self) -> None:
+        if self.kind not in get_args(SplitKind):
+            raise InputError(f"a split is kfold, holdout, grouped or time, not {self.kind!r}")
         if self.folds < 2:
             raise InputError(f"at least 2 folds are needed, not {self.folds}")
         if not 0 < self.test_size < 1:
@@ -185,7 +187,8 @@ def _folds_of(parts: Array, count: int) -> list[Fold]:
     return [Fold(np.flatnonzero(parts != k), np.flatnonzero(parts == k)) for k in range(count)]
 
 
-def _numbered(values: Array) -> Array:
+def numbered(values: Array) -> Array:
+    """Each value's position among the distinct values."""
     values = np.asarray(values)
     if values.dtype == object:
         values = pl.Series(values.tolist()).rank("dense").fill_null(0).to_numpy()

@@ -7,11 +7,12 @@ import numpy as np
 
 from chainsieve import __version__
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Dataset
+from chainsieve.learning.dataset import Array, Dataset
 from chainsieve.learning.evaluation import Evaluation, evaluate_recipe, fit_recipe
-from chainsieve.learning.recipes import find_recipe
-from chainsieve.learning.splits import Split, families
-from chainsieve.models.convert import to_predictor
+from chainsieve.learning.recipes import OWN_ESTIMATOR, find_recipe
+from chainsieve.learning.splits import Fold, Split, families
+from chainsieve.learning.table_scorer import ORDINARY_MEDIANS
+from chainsieve.models.convert import to_predictor, typical_row
 from chainsieve.models.model import Model, Thresholds
 from chainsieve.progress import progress
 
@@ -34,7 +35,13 @@ def train_model(
     if chosen.bind:
         raise InputError(f"{chosen.name} cannot be saved as a model: test it with `evaluate`")
     dataset = dataset.labelled()
-    evaluation = evaluate_recipe(dataset, chosen, split, seed=seed)
+
+    def check_that_it_saves(fitted: Any, _: Fold) -> None:
+        to_predictor(fitted, dataset.features)
+
+    # A user's own estimator may hold what no model file can: say so after one fold, not all.
+    check = check_that_it_saves if chosen.summary == OWN_ESTIMATOR else None
+    evaluation = evaluate_recipe(dataset, chosen, split, seed=seed, each_fold=check)
     with progress(f"Training {chosen.name} on every row"):
         estimator = fit_recipe(chosen, seed, dataset.features, dataset.labels, families(dataset))
     held_out = evaluation.outcomes
@@ -53,8 +60,16 @@ def train_model(
             "metrics": {k: round(v, 4) for k, v in held_out.metrics().items() if np.isfinite(v)},
             **dataset.provenance,
         },
-        attachments=dict(dataset.attachments(dataset)) if dataset.attachments else {},
+        attachments=_attachments(dataset),
     )
     if chosen.finish:
         model = chosen.finish(model, estimator, dataset)
     return Training(model, evaluation, estimator)
+
+
+def _attachments(dataset: Dataset) -> dict[str, Array]:
+    attachments = dict(dataset.attachments(dataset)) if dataset.attachments else {}
+    if dataset.subject == "table":
+        ordinary = dataset.features[dataset.labels == 0].astype(np.float64)
+        attachments[ORDINARY_MEDIANS] = typical_row(ordinary)
+    return attachments

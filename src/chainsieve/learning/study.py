@@ -1,0 +1,108 @@
+"""What `train` and `evaluate` do around the models: read, audit, repair, and choose the split."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from chainsieve.errors import InputError
+from chainsieve.findings import Finding
+from chainsieve.learning.audit import find_leaks
+from chainsieve.learning.dataset import Dataset
+from chainsieve.learning.evaluation import Evaluation
+from chainsieve.learning.metrics import Costs
+from chainsieve.learning.readers import DataRequest, load_dataset
+from chainsieve.learning.safeguards import safeguard
+from chainsieve.learning.splits import Split
+from chainsieve.progress import log
+from chainsieve.sources.cells import looks_numeric, to_numbers, to_times
+from chainsieve.sources.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A dataset with its audit, and the models that have been tested on it."""
+
+    given: Dataset
+    """As it was read."""
+    findings: list[Finding]
+    dataset: Dataset
+    """After the repairs."""
+    repairs: list[str]
+    evaluations: tuple[Evaluation, ...] = ()
+    costs: Costs | None = None
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        """Every metric of every tested model, with its interval."""
+        return pl.concat(evaluation.table(self.costs) for evaluation in self.evaluations)
+
+    @property
+    def finding_rows(self) -> pl.DataFrame:
+        """One row a finding of the audit."""
+        rows = [
+            (
+                f.id,
+                str(f.severity),
+                next(iter(f.evidence["columns"]), None),
+                f.evidence["rows"],
+                f.sentence,
+            )
+            for f in self.findings
+        ]
+        schema = {"finding": str, "verdict": str, "column": str, "rows": int, "reasons": str}
+        return pl.DataFrame(rows, schema, orient="row")
+
+
+def begin_study(request: DataRequest, *, repair: bool) -> Study:
+    """Read and audit the data, and mend what can be mended if asked."""
+    given = load_dataset(request)
+    fraud, rows = int(given.labels[given.testable].sum()), int(given.testable.sum())
+    log.info(
+        "%s: %s labelled rows (%s fraud), %s features",
+        *(given.name, f"{rows:,}", f"{fraud:,}", f"{len(given.feature_names):,}"),
+    )
+    findings = find_leaks(given)
+    dataset, repairs = safeguard(given, findings) if repair else (given, [])
+    return Study(given, findings, dataset, repairs)
+
+
+def show_audit(study: Study) -> None:
+    """Tell the user what the audit found and what was done about it."""
+    for finding in study.findings:
+        log.warning("Audit (%s): %s", finding.severity, finding.sentence)
+    for repair in study.repairs:
+        log.warning("Repair: %s", repair)
+
+
+def choose_split(
+    dataset: Dataset,
+    kind: str | None,
+    folds: int | None,
+    test_size: float | None,
+    test_from: float | str | None,
+    seed: int,
+) -> Split:
+    """The dataset's own split, changed by whatever the user named. An option implies its kind."""
+    split = replace(dataset.split or Split(), seed=seed)
+    if kind is None and test_from is not None:
+        kind = "time"
+    elif kind is None and folds is not None and split.kind != "grouped":
+        kind = "kfold"
+    elif kind is None and test_size is not None and split.kind != "time":
+        kind = "holdout"
+    changes: dict[str, Any] = {"kind": kind, "folds": folds, "test_size": test_size}
+    split = replace(split, **{name: value for name, value in changes.items() if value is not None})
+    if test_from is not None and split.kind != "time":
+        raise InputError("--test-from goes with --split time")
+    if test_from is not None or test_size is not None:
+        split = replace(split, test_from=None if test_from is None else _moment(test_from))
+    return split
+
+
+def _moment(given: float | str) -> float:
+    table = Table(pl.DataFrame({"the value": [str(given)]}), "--test-from", [1], False)
+    read = to_numbers if looks_numeric(table.frame["the value"]) else to_times
+    moment = read(table, "the value")
+    table.reject(moment.is_null(), "the value", "not a number or a date")
+    return float(moment[0])
