@@ -38,9 +38,12 @@ def base_units(table: Table, column: str) -> pl.Series:
 def ether(table: Table, column: str) -> pl.Series:
     """A column of ether, perhaps with units as in `0.5 ETH` or `3 wei`, as digits of wei."""
     cells = table.frame[column].cast(pl.String)
-    unit = cells.str.extract(r"(?i)[\d\s](g?wei|eth(?:er)?)$").str.to_lowercase()
-    shift = unit.replace_strict(_UNITS, default=ETHER_DECIMALS, return_dtype=pl.Int64)
-    number = cells.str.replace(r"(?i)\s*(g?wei|eth(er)?)$", "")
+    number = cells
+    shift: int | pl.Series = ETHER_DECIMALS
+    if cells.str.contains("(?i)eth|wei").any():
+        unit = cells.str.extract(r"(?i)[\d\s](g?wei|eth(?:er)?)$").str.to_lowercase()
+        shift = unit.replace_strict(_UNITS, default=ETHER_DECIMALS, return_dtype=pl.Int64)
+        number = cells.str.replace(r"(?i)\s*(g?wei|eth(er)?)$", "")
     # Digits below one wei are the noise of a spreadsheet's floats.
     digits, decimals = _exact(table, column, number, shift)
     kept = (pl.lit(digits).str.len_bytes() - decimals.cast(pl.Int64)).clip(0)
@@ -58,12 +61,14 @@ def _exact(
     """The cells times 10**shift, as digits and the fewest decimals that hold them."""
     text = plain_numbers(table, column, cells)
     table.reject(text.str.starts_with("-"), column, "but an amount cannot be negative")
-    parts = text.str.extract_groups(r"(\d*)\.?(\d*)(?:[eE](.+))?$").struct.unnest()
-    whole, fraction, power = (pl.col(name) for name in parts.columns)
+    mantissa, power = text.str.to_lowercase().str.split_exact("e", 1).struct.unnest()
+    before, after = mantissa.str.strip_prefix("+").str.split_exact(".", 1).struct.unnest()
+    parts = pl.DataFrame({"whole": before, "fraction": after.fill_null(""), "power": power})
+    whole, fraction = pl.col("whole"), pl.col("fraction")
     written = (whole + fraction).str.strip_chars_start("0")
     significant = written.str.strip_chars_end("0")
     zeros = (
-        power.cast(pl.Int64).fill_null(0)
+        pl.col("power").cast(pl.Int64).fill_null(0)
         + shift
         + written.str.len_bytes()
         - significant.str.len_bytes()
@@ -71,8 +76,13 @@ def _exact(
     )
     zeros = pl.when(significant == "").then(0).otherwise(zeros)
     length = significant.str.len_bytes() + zeros.clip(0)
-    digits, decimals = parts.select(
-        digits=significant.str.pad_end(length.clip(1).fill_null(1), "0"), decimals=(-zeros).clip(0)
+    digits, decimals = (
+        parts.lazy()
+        .select(
+            digits=significant.str.pad_end(length.clip(1).fill_null(1), "0"),
+            decimals=(-zeros).clip(0),
+        )
+        .collect()
     )
     too_long = (digits.str.len_bytes() > _MAX_DIGITS + 1) | (decimals > _MAX_DECIMALS)
     table.reject(too_long, column, "which is beyond 256 bits")

@@ -35,7 +35,10 @@ def plain_numbers(table: Table, column: str, cells: pl.Series | None = None) -> 
 
     `cells` stands in for the column's own text, for instance once a unit has been cut off.
     """
-    text = _cleaned(table.frame[column] if cells is None else cells)
+    cells = (table.frame[column] if cells is None else cells).cast(pl.String)
+    if cells.str.contains(r"^[0-9]+(\.[0-9]+)?$").all() and not _all_like_thousands(cells):
+        return cells
+    text = _cleaned(cells)
     comma = _uses_decimal_comma(text)
     if comma is None and (marked := text.str.contains("[.,]")).any():
         comma = _file_uses_decimal_comma(table)
@@ -109,7 +112,7 @@ def to_times(table: Table, column: str) -> pl.Series:
         return cells.dt.epoch("s")
     if cells.dtype == pl.String and cells.str.starts_with("0x").all():
         return to_integers(table, column)
-    if looks_numeric(cells.head(50)):
+    if cells.head(1).cast(pl.Float64, strict=False).count() or looks_numeric(cells.head(50)):
         return _from_count(table, column)
     text = (
         cells.cast(pl.String)

@@ -17,7 +17,7 @@ BATCH_CHARACTERS = 48 << 20
 MAX_ROW_CHARACTERS = 16 << 20
 
 _SAMPLE_ROWS = 40
-_SNIFFED_CHARACTERS = 6_000
+_SNIFFED_CHARACTERS = 3_000
 
 csv.field_size_limit(MAX_ROW_CHARACTERS)
 
@@ -78,8 +78,9 @@ def _whole_rows(stream: TextIO, name: str) -> Iterator[str]:
 def _separator(text: str) -> str:
     from clevercsv import Detector
 
-    # Long runs say nothing about the separator, and make the sniffer slow.
-    head = re.sub(r"\w{12,}|\x00", "word", text[: _SNIFFED_CHARACTERS * 40])[:_SNIFFED_CHARACTERS]
+    # Quoted text and long runs say nothing about the separator, and make the sniffer slow.
+    head = re.sub(r'"[^"]*"|\w{12,}|\x00', "a", text[: _SNIFFED_CHARACTERS * 40])
+    head = head[:_SNIFFED_CHARACTERS]
     dialect = Detector().detect(head.rpartition("\n")[0] or head, delimiters=list(",;\t|"))
     return (dialect and dialect.delimiter) or ","
 
