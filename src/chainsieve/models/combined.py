@@ -46,7 +46,8 @@ class Piped(Predictor):
             origins = origins[step.origins]
         scores, inner = self.predictor.explain(self._prepared(rows))
         contributions = np.zeros((len(scores), self.width))
-        np.add.at(contributions, (slice(None), origins), inner)
+        for origin, column in zip(origins.tolist(), inner.T, strict=True):
+            contributions[:, origin] += column
         return scores, contributions
 
     @property
@@ -95,7 +96,8 @@ class Vote(Predictor):
 
     def _count(self, scores: Floats) -> Floats:
         votes = np.heaviside(scores - 0.5, 0.0) if self.hard else scores
-        return np.minimum(self._shares @ votes, 1.0)
+        mean: Floats = self._shares @ votes
+        return np.minimum(mean, 1.0, out=mean)
 
 
 @dataclass(eq=False)

@@ -57,7 +57,7 @@ def to_steps(transformer: Any, background: Floats) -> list[Step]:
         return [_select(transformer.get_support())]
     native = _lookup(_STEPS, transformer)
     if native and (steps := native(transformer, background)) is not None:
-        return steps
+        return list(steps)
     columns = transformer.transform(background[:1].copy()).shape[1]
     return [StoredStep(pack(transformer), background.shape[1], columns)]
 

@@ -149,7 +149,6 @@ def _encode(value: Any, arrays: bytearray) -> Any:
     }
 
 
-@functools.cache
 def _field_types(part: type) -> dict[str, Any]:
     return {field.name: field.type for field in dataclasses.fields(part)}
 

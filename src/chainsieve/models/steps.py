@@ -87,7 +87,8 @@ class Power(Step):
         # The limit at 0 is the logarithm, which a tiny exponent gives to full precision.
         exponents[exponents == 0] = 1e-100
         with np.errstate(over="ignore"):
-            return np.copysign(np.expm1(exponents * np.log1p(np.abs(rows))) / exponents, rows)
+            sizes: Floats = np.expm1(exponents * np.log1p(np.abs(rows))) / exponents
+        return np.copysign(sizes, rows, out=sizes)
 
 
 @dataclass(eq=False)

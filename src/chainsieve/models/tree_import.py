@@ -86,7 +86,8 @@ def isolation_trees(forest: Any) -> TreeEnsemble:
 def _expected_depth(rows: NDArray[Any]) -> Floats:
     """The mean depth at which a tree isolates one of so many rows (Liu, Ting and Zhou, 2008)."""
     harmonic = np.log(np.maximum(rows - 1.0, 1.0)) + np.euler_gamma
-    return np.where(rows <= 2, rows - 1.0, 2 * harmonic - 2 * (rows - 1.0) / rows)
+    depths: Floats = np.where(rows <= 2, rows - 1.0, 2 * harmonic - 2 * (rows - 1.0) / rows)
+    return depths
 
 
 def _fraud_shares(tree: Any) -> Floats:
