@@ -59,11 +59,16 @@ def activity(history: History, address: str) -> Activity | None:
         ],
         timeline=timeline(own),
         flows=money_flows(own),
-        latest=[
-            row | {"unit": unit_of(row["asset"], row["symbol"], row["decimals"])}
-            for row in latest.iter_rows(named=True)
-        ],
+        latest=transfer_lines(latest),
     )
+
+
+def transfer_lines(transfers: pl.DataFrame) -> list[dict[str, Any]]:
+    """The rows, each with its `amount` and the `unit` to write after it."""
+    return [
+        row | {"unit": unit_of(row["asset"], row["symbol"], row["decimals"])}
+        for row in transfers.with_columns(amount=moved()).iter_rows(named=True)
+    ]
 
 
 def by_concern(assessments: Sequence[Assessment]) -> list[Assessment]:

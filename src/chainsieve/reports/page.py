@@ -2,7 +2,8 @@
 
 import functools
 import math
-from datetime import UTC, datetime
+import re
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -15,6 +16,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 _SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
 _MAGNITUDES = (("T", 1e12), ("B", 1e9), ("M", 1e6))
 _MISSING = "\N{EN DASH}"
+_ADDRESS_IN_TEXT = re.compile(r"\b(0x[0-9a-f]{40})\b")
 _LAST_MOMENT = 253_402_300_799
 
 
@@ -58,6 +60,15 @@ def duration(seconds: float) -> str:
     return plural(round(seconds / size), unit)
 
 
+def age(day: str) -> str:
+    """How long ago a YYYY-MM-DD date was, in brackets. Nothing for today, or for other text."""
+    try:
+        days = (datetime.now(UTC).date() - date.fromisoformat(day)).days
+    except ValueError:
+        return ""
+    return f"({duration(days * 86_400)} ago)" if days > 0 else ""
+
+
 def environment(*folders: Path) -> Environment:
     """Templates from these folders and the reports' own. Every value is escaped."""
     templates = Environment(
@@ -74,7 +85,9 @@ def environment(*folders: Path) -> Environment:
         moment=moment,
         plural=plural,
         duration=duration,
+        age=age,
         short=short_address,
+        split_addresses=_ADDRESS_IN_TEXT.split,
     )
     templates.tests["address"] = lambda value: isinstance(value, str) and is_address(value)
     templates.tests["hash"] = lambda value: (

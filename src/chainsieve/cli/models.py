@@ -1,0 +1,81 @@
+"""`chainsieve models`: change the models of a service, running or not, through its store."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chainsieve.cli.output import FormatOption, OutputOption, emit
+from chainsieve.cli.tokens import StoreOption
+from chainsieve.progress import log
+
+command = typer.Typer(no_args_is_help=True, help="Swap, roll back or recalibrate served models.")
+
+_ACTOR = "command line"
+
+
+class Subject(StrEnum):
+    ACCOUNTS = "accounts"
+    CONTRACTS = "contracts"
+
+
+@command.command()
+def show(
+    store: StoreOption = None, row_format: FormatOption = None, output: OutputOption = None
+) -> None:
+    """Print the models in use."""
+    import polars as pl
+
+    from chainsieve.service.model_versions import current_model, current_version
+    from chainsieve.service.store.database import Store
+
+    rows = []
+    with Store(store) as opened:
+        for subject in Subject:
+            model, version = current_model(opened, subject), current_version(opened, subject)
+            origin, limits = version.origin if version else "shipped", model.thresholds
+            rows.append((subject.value, model.id, origin, limits.elevated, limits.high))
+    columns = ["subject", "model", "origin", "elevated", "high"]
+    emit(pl.DataFrame(rows, schema=columns, orient="row"), row_format, output)
+
+
+@command.command()
+def use(file: Path, store: StoreOption = None) -> None:
+    """Put an account or contract model into use."""
+    from chainsieve.models.files import load_model
+    from chainsieve.service.model_versions import promote
+    from chainsieve.service.store.database import Store
+
+    model = load_model(file)
+    with Store(store) as opened:
+        promote(opened, model, "upload", file.name, _ACTOR)
+    log.info("Now using model %s for %s.", model.id, model.subject)
+
+
+@command.command()
+def rollback(
+    subject: Annotated[Subject, typer.Argument()] = Subject.ACCOUNTS, store: StoreOption = None
+) -> None:
+    """Go back to the model that was in use before this one."""
+    from chainsieve.service.model_versions import current_model, roll_back
+    from chainsieve.service.store.database import Store
+
+    with Store(store) as opened:
+        roll_back(opened, subject)
+        log.info("Now using model %s for %s.", current_model(opened, subject).id, subject)
+
+
+@command.command()
+def recalibrate(
+    apply: Annotated[bool, typer.Option("--apply", help="Put the thresholds into use.")] = False,
+    store: StoreOption = None,
+) -> None:
+    """Find the account thresholds that 1% and 0.1% of this deployment's traffic reach."""
+    from chainsieve.service import recalibration
+    from chainsieve.service.store.database import Store
+
+    with Store(store) as opened:
+        outcome = recalibration.recalibrate(opened, _ACTOR, apply=apply)
+    print(outcome.summary)
+    log.info("These are now in use." if apply else "Nothing was changed: --apply does that.")
