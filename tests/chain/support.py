@@ -34,14 +34,14 @@ class Wallet:
         self.account = Account.from_key(keccak(text=f"key {name}"))
         self.address = self.account.address.lower()
 
-    def signed(self, to, value=0, data=b"", nonce=0, blobs=None, **fields):
+    def signed(self, to, value=0, data=b"", nonce=0, **fields):
         if "gasPrice" not in fields:
             fields = {"maxFeePerGas": 3 * GWEI, "maxPriorityFeePerGas": GWEI} | fields
         fields = {"chainId": ANVIL_CHAIN, "gas": 2_000_000} | fields
         fields |= {"value": value, "data": data, "nonce": nonce}
         if to is not None:
             fields["to"] = to_checksum_address(to)
-        return self.account.sign_transaction(fields, blobs=blobs)
+        return self.account.sign_transaction(fields)
 
     def sign(self, *arguments, **fields):
         return self.signed(*arguments, **fields).raw_transaction.to_0x_hex()

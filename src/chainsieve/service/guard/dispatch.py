@@ -64,9 +64,12 @@ class Guard:
         if subscribe is not None and call.method in SUBSCRIPTIONS:
             await subscribe(call)
             return b""
-        if submission := self._classify(call):
-            call = await self._admit(submission, await self._gate.judge(submission), warnings)
-        return await self.upstream.send(call)
+        if (submission := self._classify(call)) is None:
+            return await self.upstream.send(call)
+        judged = await self._gate.judge(submission)
+        reply = await self.upstream.send(await self._admit(submission, judged, warnings))
+        self._gate.learn(submission, judged, reply)
+        return reply
 
     def _classify(self, call: Call) -> Submission | None:
         """The call's transactions, or `None` for a read. Anything else is refused."""
@@ -114,15 +117,17 @@ class Guard:
         _limit(sum(len(submission.signed) for submission in submissions.values()))
 
         # Look-ups overlap, so that the batch keeps to one time budget. Admission keeps the order.
-        judging = [asyncio.ensure_future(self._gate.judge(s)) for s in submissions.values()]
-        for (place, submission), judged in zip(submissions.items(), judging, strict=True):
+        judging = {at: asyncio.create_task(self._gate.judge(s)) for at, s in submissions.items()}
+        for place, submission in submissions.items():
             try:
-                passing[place] = await self._admit(submission, await judged, warnings)
+                passing[place] = await self._admit(submission, await judging[place], warnings)
             except (Refusal, AlreadySent) as stop:
                 replies[place] = _stopped(submission.call, stop)
         if places := sorted(passing):
             answers = await self.upstream.send_batch([passing[place] for place in places])
             replies.update(zip(places, answers, strict=True))
+        for place in sorted(passing.keys() & submissions.keys()):
+            self._gate.learn(submissions[place], judging[place].result(), replies[place])
         wanted = [
             replies[i] for i, call in enumerate(calls) if isinstance(call, Refusal) or call.id
         ]

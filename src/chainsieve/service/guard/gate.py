@@ -16,7 +16,13 @@ from chainsieve.screening.rule import Action
 from chainsieve.screening.screener import Decision
 from chainsieve.service.core import Service
 from chainsieve.service.guard import refusals
-from chainsieve.service.guard.messages import INVALID_PARAMS, REJECTED, UNAVAILABLE, Refusal
+from chainsieve.service.guard.messages import (
+    INVALID_PARAMS,
+    REJECTED,
+    UNAVAILABLE,
+    Refusal,
+    is_success,
+)
 from chainsieve.service.guard.methods import Submission
 from chainsieve.service.knowledge import Reach
 from chainsieve.service.store import holds, tables
@@ -121,8 +127,11 @@ class Gate:
             await asyncio.to_thread(self._settle, submission, judged[0])
         for decision, *_ in judged:
             self._record(decision, method)
-            if decision.transaction.chain_id in (None, self._service.chain_id):
-                self._service.forwarded.learn(lessons_from(decision, self._service.now()))
+
+    def learn(self, submission: Submission, judged: list[Judged], reply: bytes) -> None:
+        """Only from what the node took: anyone can replay a sender's old or failed transactions."""
+        if judged and not submission.is_bundle and is_success(reply):
+            self._service.forwarded.learn(lessons_from(judged[0].decision, self._service.now()))
 
     def _record(self, decision: Decision, method: str, note: str | None = None) -> None:
         self._service.audit.record(Entry.of(decision, method, self._service.model_ids, note))

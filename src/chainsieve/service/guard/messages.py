@@ -74,10 +74,17 @@ class Answer(msgspec.Struct, omit_defaults=True):
     def __post_init__(self) -> None:
         if not (self.result or self.error):
             raise ValueError("neither a result nor an error")
+        if self.result and len(self.error) == len(_NULL):  # Some nodes write `"error": null`.
+            self.error = Raw()
 
 
 _REQUEST = msgspec.json.Decoder(Call | list[Raw])
 _CALL = msgspec.json.Decoder(Call)
+_ANSWER = msgspec.json.Decoder(Answer)
+
+
+def is_success(reply: bytes) -> bool:
+    return bool(reply) and not _ANSWER.decode(reply).error
 
 
 def parse_request(body: bytes) -> Call | list[Call | Refusal]:
