@@ -34,9 +34,9 @@ def run() -> Iterator[Figure]:
 
 def _reading(path: Path) -> Figure:
     read = {}
-    ours = best_seconds(lambda: read.update(ours=read_features(path).frame), repeats=1)
-    theirs = best_seconds(lambda: read.update(theirs=pd.read_csv(path, header=None)), repeats=1)
+    ours = best_seconds(lambda: read.update(ours=read_features(path).frame), repeats=3)
+    theirs = best_seconds(lambda: read.update(theirs=pd.read_csv(path, header=None)), repeats=3)
     assert np.allclose(read["ours"].to_numpy(), read["theirs"].to_numpy(), rtol=1e-6, atol=1e-12)
     megabytes = path.stat().st_size / 1e6
-    work = f"Read Elliptic's features file ({megabytes:.0f} MB)"
+    work = f"Read Elliptic's features file ({megabytes:.0f} MB), parser loaded"
     return Figure(work, megabytes / ours, "MB/s", "pandas", megabytes / theirs)

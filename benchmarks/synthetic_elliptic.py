@@ -16,12 +16,16 @@ def made_up_rows(rows: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     random = np.random.default_rng(seed)
     causes = random.normal(size=(rows, _CAUSES))
     mixing = random.normal(size=(_CAUSES, FEATURES)) * (random.random((_CAUSES, FEATURES)) < 0.1)
-    features = (causes @ mixing + random.normal(size=(rows, FEATURES))) / 2
+    features = (causes @ mixing + random.normal(size=(rows, FEATURES))) / 16
     return features, causes @ 0.8 ** np.arange(_CAUSES) > 2.1
 
 
 def write_elliptic(
-    folder: Path, rows: int = 203_769, *, labelled: float = _LABELLED_SHARE, decimals: int = 18
+    folder: Path,
+    rows: int = 203_769,
+    *,
+    labelled: float = _LABELLED_SHARE,
+    decimals: int | None = None,
 ) -> Path:
     """Write the three files, with 49 steps. The defaults give the real size, about 690 MB."""
     random = np.random.default_rng(1)

@@ -72,7 +72,7 @@ def test_labelling_prefers_doubt_then_novelty_and_skips_copies():
     labelled = np.random.default_rng(0).normal(size=(300, 4))
     near, far = labelled[0] + 0.3, np.full(4, 9.0)
     unlabelled = np.array([near, far, far, -far, labelled[1], labelled[2] + 0.3])
-    picks = rank_for_labelling(np.array([0.5, 0.5, 0.5, 0, 0.5, 0]), unlabelled, labelled, 10)
+    picks = rank_for_labelling(np.array([0.4, 0.5, 0.5, 0, 0.5, 0]), unlabelled, labelled, 10)
     assert list(picks.rows[:4]) == [1, 0, 3, 5]
     assert set(picks.rows[4:]) == {2, 4}
     assert picks.novelty[4:] == pytest.approx(0, abs=0.01)

@@ -62,3 +62,8 @@ def test_a_huge_hub_costs_no_more_than_its_edges():
     spokes = np.arange(1, 100_001)
     edges = np.r_[np.c_[spokes[::2], 0 * spokes[::2]], np.c_[0 * spokes[::2], spokes[1::2]]]
     assert features(np.zeros(100_001), edges)["children_paths_2_hops"][1] == 50_000
+
+
+def test_a_mean_of_huge_values_stays_finite():
+    found = features([1e37] * 101, [(parent, 100) for parent in range(100)])
+    assert found["parents_mean_fee"][100] == pytest.approx(1e37)

@@ -78,7 +78,7 @@ def test_drift_needs_no_label_column_and_never_reads_one(table):
     rows = chainsieve.drift(table.drop("label"), time="step")
     assert rows["alarm"].to_list() == [False] * 2 + [True] * 4
     assert rows["reasons"][2].startswith("size is at most")
-    assert chainsieve.drift(table.with_columns(label=pl.col("step") > 6), time="step").equals(rows)
+    assert chainsieve.drift(table.with_columns(label=pl.col("step") - 2), time="step").equals(rows)
 
 
 @pytest.mark.parametrize(
@@ -144,3 +144,11 @@ def test_the_commands(cli, table, tmp_path):
     assert {pick["id"] for pick in picks} == {f"tx{n}" for n in range(1650, 1800) if n % 9 == 0}
     refused = cli("drift", file)
     assert refused.code == 2 and "--time" in refused.err
+
+
+def test_leaks_are_repaired_as_in_evaluate(table):
+    leaky = table.with_columns(note=pl.when(pl.col("label") == 0).then(pl.col("a") * 0 + 5))
+    options = {"time": "step", "recipe": "bitcoin", "retrain": "never", "start": 9}
+    leaky = leaky.drop("a")
+    assert chainsieve.walk_forward(leaky, keep_leaks=True, **options)["fraud_f1"].min() == 1
+    assert chainsieve.walk_forward(leaky, **options)["fraud_f1"].max() < 0.4

@@ -1,31 +1,33 @@
 """Learning over time: walk-forward evaluation, the drift alarm, and what to label next."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
+from chainsieve.api.learning import Data, Meaning, require_writable
+from chainsieve.api.table_scoring import score_table
 from chainsieve.errors import InputError
 from chainsieve.learning import walk_forward as walking
-from chainsieve.learning.dataset import UNLABELLED, Dataset
+from chainsieve.learning.dataset import UNLABELLED, Array, Dataset
 from chainsieve.learning.evaluation import evaluate_recipe
 from chainsieve.learning.labelling import rank_for_labelling
 from chainsieve.learning.periods import Periods
 from chainsieve.learning.readers import DataRequest, load_dataset
 from chainsieve.learning.splits import Fold, Split
+from chainsieve.learning.study import begin_study, show_audit
 from chainsieve.learning.training import train_model
 from chainsieve.models.files import load_model, save_model
 from chainsieve.models.model import Model
 from chainsieve.progress import log
-from chainsieve.sources.tables import Source, expand
+from chainsieve.sources.files import listed_sources
 
 MOST_PICKS = 5_000
 
 
 def walk_forward(
-    data: "Source | Iterable[Source]",
+    data: Data,
     *,
     recipe: Any = None,
     retrain: walking.Retrain = "always",
@@ -34,8 +36,9 @@ def walk_forward(
     period: str | float | None = None,
     start: str | float | None = None,
     out: str | Path | None = None,
+    keep_leaks: bool = False,
     seed: int = 0,
-    **meaning: Any,
+    **meaning: Unpack[Meaning],
 ) -> pl.DataFrame:
     """Test a recipe on each period from `start` on, trained on earlier ones. One row a period.
 
@@ -44,9 +47,13 @@ def walk_forward(
     `edges` and the other keywords that describe data to `train`.
     """
     schedule = walking.Schedule(retrain, window, delay)
-    dataset = _load(data, **meaning)
-    periods = Periods.of(dataset, period, start)
-    result = walking.walk_forward(dataset, periods, schedule, recipe, seed)
+    request = DataRequest(listed_sources(data), **meaning)
+    if out is not None:
+        require_writable(Path(out), request.sources)
+    study = begin_study(request, repair=not keep_leaks)
+    periods = Periods.dividing(study.given, period, start)
+    show_audit(study)
+    result = walking.walk_forward(study, periods, schedule, recipe, seed)
     overall = result.evaluation.metrics()
     log.info(
         "All %d periods: fraud F1 %.3f, precision %.3f, recall %.3f, average precision %.3f",
@@ -55,9 +62,10 @@ def walk_forward(
         overall["average_precision"],
     )
     if out is not None:
-        after_last_label = periods.of_row[dataset.testable].max() + 1
-        latest = walking.Schedule(window=window).window_before(after_last_label)
-        recent = dataset.take(np.isin(periods.of_row, latest))
+        labelled = study.dataset.labelled()
+        of_row = periods.of(labelled)
+        latest = walking.Schedule(window=window).window_before(of_row.max() + 1)
+        recent = labelled.take(np.isin(of_row, latest))
         split = Split("time" if len(latest) > 1 else "kfold", seed=seed)
         save_model(train_model(recent, recipe, split, seed=seed).model, Path(out))
         log.info("Wrote %s, trained on periods from %s", out, periods.starts[latest[0]])
@@ -65,19 +73,21 @@ def walk_forward(
 
 
 def drift(
-    data: "Source | Iterable[Source]",
+    data: Data,
     *,
     period: str | float | None = None,
     start: str | float | None = None,
-    **meaning: Any,
+    **meaning: Unpack[Meaning],
 ) -> pl.DataFrame:
     """Compare each period from `start` on with all the earlier rows. It needs no labels."""
-    dataset = _load(data, labels_optional=True, **meaning)
-    return walking.drift_by_period(dataset, Periods.of(dataset, period, start))
+    # With a value named as fraud, no spelling in a label column is an error.
+    meaning["positive"] = "1"
+    dataset = load_dataset(DataRequest(listed_sources(data), labels_optional=True, **meaning))
+    return walking.drift_by_period(dataset, Periods.dividing(dataset, period, start))
 
 
 def label_next(
-    data: "Source | Iterable[Source]",
+    data: Data,
     *,
     count: int = 50,
     model: str | Path | Model | None = None,
@@ -85,7 +95,7 @@ def label_next(
     period: str | float | None = None,
     start: str | float | None = None,
     seed: int = 0,
-    **meaning: Any,
+    **meaning: Unpack[Meaning],
 ) -> pl.DataFrame:
     """The unlabelled rows most worth labelling, best first; with `start`, only from then on.
 
@@ -95,11 +105,12 @@ def label_next(
         raise InputError(f"the count must be from 1 to {MOST_PICKS:,}, not {count}")
     if model is not None and recipe is not None:
         raise InputError("give a model or a recipe, not both")
-    dataset = _load(data, **meaning)
+    request = DataRequest(listed_sources(data), **meaning)
+    dataset = load_dataset(request)
     open_rows = dataset.labels == UNLABELLED
     if start is not None:
-        periods = Periods.of(dataset, period, start)
-        open_rows &= periods.of_row >= periods.first_tested
+        periods = Periods.dividing(dataset, period, start)
+        open_rows &= periods.of(dataset) >= periods.first_tested
     if not open_rows.any():
         raise InputError(f"{dataset.name} has no unlabelled row here: leave such labels blank")
     fold = Fold(np.flatnonzero(dataset.labels != UNLABELLED), np.flatnonzero(open_rows))
@@ -107,7 +118,7 @@ def label_next(
         scores = evaluate_recipe(dataset, recipe, [fold], seed=seed).scores
     else:
         model = model if isinstance(model, Model) else load_model(Path(model))
-        scores = model.predictor.scores(dataset.select(model.feature_names).features[fold.test])
+        scores = _scores_of(model, request, dataset)[fold.test]
     labelled, unlabelled = (dataset.features[rows] for rows in fold)
     picks = rank_for_labelling(scores, unlabelled, labelled, count, seed)
     chosen = fold.test[picks.rows]
@@ -122,5 +133,8 @@ def label_next(
     )
 
 
-def _load(data: "Source | Iterable[Source]", **meaning: Any) -> Dataset:
-    return load_dataset(DataRequest(expand(data), **meaning))
+def _scores_of(model: Model, request: DataRequest, dataset: Dataset) -> Array:
+    """The scores that `score` gives, for which a table's model repeats its training repairs."""
+    if model.subject == "table":
+        return score_table(request.files, model, request.edges)["score"].fill_null(0).to_numpy()
+    return model.predictor.scores(dataset.select(model.feature_names).features)

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
+import numpy as np
 import polars as pl
 
 from chainsieve.bitcoin.joining import ID_COLUMN, edge_rows, id_column_of, positions, unique_ids
+from chainsieve.bitcoin.number_rows import parse_rows
 from chainsieve.errors import InputError
 from chainsieve.learning.dataset import Array
 from chainsieve.progress import log
 from chainsieve.sources.cells import looks_numeric, to_numbers
 from chainsieve.sources.files import Opened, Source, Upload, expand, name_of, open_bytes
-from chainsieve.sources.tables import Table, column_key, read_table
+from chainsieve.sources.tables import Table, column_key, read_bytes, read_table
 
 TIME_COLUMN = "time_step"
 LABEL_COLUMN = "class"
@@ -26,6 +28,8 @@ FEATURE_NAMES = (
 _COLUMNS = (ID_COLUMN, TIME_COLUMN, *FEATURE_NAMES)
 _CLASSES = {"1": "illicit", "2": "licit", "3": "unknown", "unknown": "unknown"}
 _PUBLISHED_TRANSACTIONS, _PUBLISHED_EDGES = 203_769, 234_355
+# Below this, the table reader is done before the compiled parser has loaded.
+_LARGE_BYTES = 16 << 20
 _MISMATCH = "one file is cut off, or they come from different downloads"
 
 
@@ -94,22 +98,24 @@ def read_features(file: Opened) -> Table:
 
 
 def _read_untouched(file: Path | Upload) -> Table | None:
-    """The file parsed straight to numbers, if it is as published. Otherwise None."""
+    """A large file parsed straight to numbers, if it is spelled as published. Otherwise None."""
+    size = file.stat().st_size if isinstance(file, Path) else len(file.content)
+    if size < _LARGE_BYTES:
+        return None
     with open_bytes(file) as stream:
-        first = stream.readline(1 << 16).decode(errors="replace").rstrip().split(",")
-    headed = first[0] == ID_COLUMN
-    if not (headed or (first[0].isdigit() and len(first) == len(_COLUMNS))):
+        first = stream.readline(1 << 16)
+    names = first.decode(errors="replace").rstrip().split(",")
+    headed = names[0] == ID_COLUMN and len(set(names)) == len(names)
+    if not (headed or names[0].isdigit()):
         return None
-    names = first if headed else [f"column_{number + 1}" for number in range(len(first))]
-    schema = {name: pl.Float32() for name in names} | {names[0]: pl.Int64()}
-    content = file if isinstance(file, Path) else file.content
-    try:
-        frame = pl.read_csv(content, has_header=headed, schema=schema, glob=False)
-    except (pl.exceptions.PolarsError, OSError):
+    text = np.asarray(np.memmap(file, mode="r")) if isinstance(file, Path) else None
+    if text is None or text[: len(first)].tobytes() != first:  # Compressed, or in an archive.
+        text = np.frombuffer(read_bytes(file), np.uint8)
+    if (parsed := parse_rows(text[len(first) * headed :], len(names))) is None:
         return None
-    # Elliptic++ has blanks, but a blank at the very end may be a cut.
-    if frame[:, 0].has_nulls() or (headed and frame[-1:, -1].has_nulls()):
-        return None
+    if not headed:
+        names = [f"column_{number + 1}" for number in range(len(names))]
+    frame = pl.DataFrame(dict(zip(names, [parsed[0], *parsed[1]], strict=True)), nan_to_null=True)
     return Table(frame, name_of(file), range(1 + headed, 1 + headed + frame.height), False)
 
 

@@ -48,7 +48,9 @@ def neighbour_means(graph: Graph, columns: Mapping[str, Column]) -> Iterator[tup
     """Each column's mean over a row's parents, and over its children."""
     for side, links in graph.sides().items():
         for name, values in columns.items():
-            yield f"{side}_mean_{name}", _mean(links, values.astype(np.float32))
+            # Rounded first, so that the result is the same whichever parser read the file.
+            rounded = values.astype(np.float32).astype(np.float64)
+            yield f"{side}_mean_{name}", _mean(links, rounded).astype(np.float32)
 
 
 def structure(graph: Graph) -> Iterator[tuple[str, Column]]:

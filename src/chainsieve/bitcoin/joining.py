@@ -36,7 +36,7 @@ def unique_ids(table: Table, column: str) -> pl.Series:
 def positions(wanted: pl.Series, ids: pl.Series) -> pl.Series:
     """Where each wanted id stands among the unique ids; null if it is not there."""
     rows = pl.int_range(len(ids), eager=True)
-    return _id_text(wanted).replace_strict(ids, rows, default=None, return_dtype=pl.Int64)
+    return _id_text(wanted).replace_strict(_id_text(ids), rows, default=None, return_dtype=pl.Int64)
 
 
 def edge_rows(source: Source, ids: pl.Series) -> tuple[Table, pl.DataFrame]:
@@ -64,5 +64,7 @@ def _end_columns(table: Table) -> list[str] | None:
 
 
 def _id_text(cells: pl.Series) -> pl.Series:
-    # pandas writes an integer column with a blank in it as 12.0.
-    return category_text(cells).str.replace(r"^(\d+)\.0$", "$1")
+    # pandas may write the number 1234 as 1234.0, and a spreadsheet as 1,234.
+    text = category_text(cells).str.replace(r"^(\d+)\.0$", "$1")
+    grouped = text.str.contains(r"^\d{1,3}([,.\s]\d{3})+$").fill_null(False)
+    return text.str.replace_all(r"\D", "").zip_with(grouped, text)

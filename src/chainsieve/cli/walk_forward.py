@@ -7,6 +7,7 @@ import typer
 from chainsieve.cli import data_options as options
 from chainsieve.cli.output import FormatOption, OutputOption, emit
 from chainsieve.cli.period_options import PeriodOption, StartOption
+from chainsieve.cli.testing_options import KeepLeaksOption
 
 
 class Retrain(StrEnum):
@@ -43,6 +44,7 @@ def command(
     group: options.GroupOption = None,
     drop: options.DropOption = None,
     edges: options.EdgesOption = None,
+    keep_leaks: KeepLeaksOption = False,
     seed: options.SeedOption = 0,
     row_format: FormatOption = None,
     output: OutputOption = None,
@@ -60,6 +62,7 @@ def command(
         period=period,
         start=start,
         out=out,
+        keep_leaks=keep_leaks,
         seed=seed,
         time=time,
         label=label,

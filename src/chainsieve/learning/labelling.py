@@ -13,6 +13,7 @@ _CANDIDATES_PER_PICK = 10
 _SCALE_POINTS = np.linspace(0, 1, 33)
 # Keeps a row in the running when the model is sure of it but has seen nothing like it.
 _LEAST_DOUBT = 0.02
+_STRANGER = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,26 +30,32 @@ class Picks:
 def rank_for_labelling(
     scores: Floats, unlabelled: Floats, labelled: Floats, count: int, seed: int = 0
 ) -> Picks:
-    """Pick rows of `unlabelled` one by one, each time the one with the most doubt times novelty."""
+    """Pick rows of `unlabelled` one by one, each time the most doubtful and novel."""
     random = np.random.default_rng(seed)
     labelled = labelled[random.permutation(len(labelled))[:_COMPARED_ROWS]]
     some = unlabelled[random.permutation(len(unlabelled))[:_COMPARED_ROWS]]
     sample = np.concatenate([labelled, some])
     labelled, unlabelled = _as_ranks(labelled, sample), _as_ranks(unlabelled, sample)
 
+    usual_gap = _usual_gap(labelled)
     doubt = 1 - np.abs(2 * scores - 1)
-    distance = pairwise_distances_argmin_min(unlabelled, labelled)[1]
-    worth = (doubt + _LEAST_DOUBT) * distance
-    pool = np.argsort(-worth, kind="stable")[: count * _CANDIDATES_PER_PICK]
-    candidates, distance, weight = unlabelled[pool], distance[pool], doubt[pool] + _LEAST_DOUBT
+    novelty = pairwise_distances_argmin_min(unlabelled, labelled)[1] / usual_gap
+    pool = np.argsort(-_worth(doubt, novelty), kind="stable")[: count * _CANDIDATES_PER_PICK]
+    candidates, novelty = unlabelled[pool] / usual_gap, novelty[pool]
     picked, gaps = [], []
     for _ in range(min(count, len(pool))):
-        best = int(np.argmax(weight * distance))
+        best = int(np.argmax(_worth(doubt[pool], novelty)))
         picked.append(pool[best])
-        gaps.append(distance[best])
-        distance = np.minimum(distance, np.linalg.norm(candidates - candidates[best], axis=1))
-        distance[best] = -1
-    return Picks(np.array(picked), doubt[picked], np.array(gaps) / _usual_gap(labelled))
+        gaps.append(novelty[best])
+        novelty = np.minimum(novelty, np.linalg.norm(candidates - candidates[best], axis=1))
+        novelty[best] = -1
+    return Picks(np.array(picked), doubt[picked], np.array(gaps))
+
+
+def _worth(doubt: Floats, novelty: Floats) -> Floats:
+    """Near-copies count for less and strangers for more. A mild outlier teaches nothing extra."""
+    strangeness = np.minimum(novelty, 1) + np.maximum(novelty - _STRANGER, 0)
+    return np.asarray((doubt + _LEAST_DOUBT) * strangeness)
 
 
 def _as_ranks(X: Floats, sample: Floats) -> Floats:

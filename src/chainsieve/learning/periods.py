@@ -26,12 +26,14 @@ class Periods:
 
     starts: pl.Series
     """When each begins: a number, or a UTC time."""
-    of_row: Array
-    """Each row's position in `starts`."""
+    earliest: Array
+    """The time of each one's first row, as the dataset has it."""
     first_tested: int
 
     @classmethod
-    def of(cls, dataset: Dataset, length: str | float | None, start: str | float | None) -> Self:
+    def dividing(
+        cls, dataset: Dataset, length: str | float | None, start: str | float | None
+    ) -> Self:
         """Divide the rows. Testing starts at `start`, at the data's own cut, or half-way."""
         if dataset.times is None:
             raise InputError(f"name the time column of {dataset.name} with --time")
@@ -51,7 +53,13 @@ class Periods:
                 f"the start must come after the first period, {starts[0]}, "
                 f"and no later than the last, {starts[-1]}"
             )
-        return cls(starts, starts.search_sorted(floored).to_numpy().astype(np.intp), first)
+        in_order = np.sort(dataset.times)
+        return cls(starts, in_order[floored.sort().search_sorted(starts).to_numpy()], first)
+
+    def of(self, dataset: Dataset) -> Array:
+        """Each row's position in `starts`, for the divided dataset or a part of it."""
+        assert dataset.times is not None
+        return np.asarray(np.searchsorted(self.earliest, dataset.times, side="right") - 1)
 
     @property
     def tested(self) -> range:

@@ -13,6 +13,7 @@ from chainsieve.learning.drift import Drift, DriftMonitor
 from chainsieve.learning.evaluation import Evaluation, evaluate_recipe
 from chainsieve.learning.periods import Periods
 from chainsieve.learning.splits import families, fold_of
+from chainsieve.learning.study import Study
 
 Retrain = Literal["always", "drift", "never"]
 
@@ -52,16 +53,20 @@ class WalkForward:
 
 
 def walk_forward(
-    dataset: Dataset, periods: Periods, schedule: Schedule, recipe: Any = None, seed: int = 0
+    study: Study, periods: Periods, schedule: Schedule, recipe: Any = None, seed: int = 0
 ) -> WalkForward:
-    """Test each period from `periods.first_tested` on, retraining as the schedule says."""
-    windows, drifts = zip(*_plan(dataset, periods, schedule), strict=True)
+    """Test each period from `periods.first_tested` on, retraining as the schedule says.
+
+    Models learn from the repaired rows. The alarm watches all rows as they were given.
+    """
+    dataset, of_row = study.dataset, periods.of(study.dataset)
+    windows, drifts = zip(*_plan(study, periods, schedule), strict=True)
     related, served = families(dataset), np.array(periods.tested)
     folds = [
         fold_of(
             dataset,
-            np.isin(periods.of_row, window),
-            np.isin(periods.of_row, served[[used == window for used in windows]]),
+            np.isin(of_row, window),
+            np.isin(of_row, served[[used == window for used in windows]]),
             related,
         )
         for window in dict.fromkeys(windows)
@@ -69,8 +74,8 @@ def walk_forward(
     if not (folds := [fold for fold in folds if len(fold.test)]):
         raise InputError("the tested periods hold no labelled row that the model has not seen")
     evaluation = evaluate_recipe(dataset, recipe, folds, seed=seed)
-    figures = [_figures(evaluation, periods.of_row[evaluation.rows] == p) for p in periods.tested]
-    rows = _counts(periods).with_columns(
+    figures = [_figures(evaluation, of_row[evaluation.rows] == p) for p in periods.tested]
+    rows = _counts(study.given, periods).with_columns(
         *pl.DataFrame(figures, infer_schema_length=None).fill_nan(None),
         trained_from=periods.starts.gather([window[0] for window in windows]),
         trained_to=periods.starts.gather([window[-1] for window in windows]),
@@ -81,38 +86,41 @@ def walk_forward(
 def drift_by_period(dataset: Dataset, periods: Periods) -> pl.DataFrame:
     """Each period from `periods.first_tested` on, against all those before that. Reads no label."""
     monitor = _monitor(dataset, periods, range(periods.first_tested))
-    drifts = [monitor.check(dataset.features[periods.of_row == p]) for p in periods.tested]
-    return _counts(periods).hstack(_drift_frame(drifts))
+    of_row = periods.of(dataset)
+    drifts = [monitor.check(dataset.features[of_row == period]) for period in periods.tested]
+    return _counts(dataset, periods).hstack(_drift_frame(drifts))
 
 
-def _plan(dataset: Dataset, periods: Periods, schedule: Schedule) -> Iterator[tuple[range, Drift]]:
+def _plan(study: Study, periods: Periods, schedule: Schedule) -> Iterator[tuple[range, Drift]]:
     """For each tested period: what its model was trained on, and its drift from those periods."""
+    dataset, of_row = study.given, periods.of(study.given)
     window: range | None = None
     alarmed: int | None = None
     for period in periods.tested:
         fresh = schedule.window_before(period)
         due = schedule.retrain == "always" or (alarmed is not None and alarmed < fresh.stop)
         # A window without both classes cannot make a model, so the last one stays in use.
-        if (window is None or due) and _has_both_classes(dataset, periods, fresh):
+        if (window is None or due) and _has_both_classes(study.dataset, periods, fresh):
             window, alarmed, monitor = fresh, None, _monitor(dataset, periods, fresh)
         if window is None:
             raise InputError(
                 f"the training periods before {periods.starts[period]} lack fraud or ordinary "
                 "rows: choose a later --start or a longer --window"
             )
-        drift = monitor.check(dataset.features[periods.of_row == period])
+        drift = monitor.check(dataset.features[of_row == period])
         if drift.alarm and alarmed is None and schedule.retrain == "drift":
             alarmed = period
         yield window, drift
 
 
 def _has_both_classes(dataset: Dataset, periods: Periods, window: range) -> bool:
-    return bool(np.isin([0, 1], dataset.labels[np.isin(periods.of_row, window)]).all())
+    return bool(np.isin([0, 1], dataset.labels[np.isin(periods.of(dataset), window)]).all())
 
 
 def _monitor(dataset: Dataset, periods: Periods, window: range) -> DriftMonitor:
-    rows = np.isin(periods.of_row, window)
-    return DriftMonitor(dataset.features[rows], dataset.feature_names, periods.of_row[rows])
+    of_row = periods.of(dataset)
+    rows = np.isin(of_row, window)
+    return DriftMonitor(dataset.features[rows], dataset.feature_names, of_row[rows])
 
 
 def _figures(evaluation: Evaluation, chosen: Array) -> dict[str, float]:
@@ -129,8 +137,8 @@ def _figures(evaluation: Evaluation, chosen: Array) -> dict[str, float]:
     }
 
 
-def _counts(periods: Periods) -> pl.DataFrame:
-    counts = periods.starts.to_frame().with_columns(rows=np.bincount(periods.of_row))
+def _counts(dataset: Dataset, periods: Periods) -> pl.DataFrame:
+    counts = periods.starts.to_frame().with_columns(rows=np.bincount(periods.of(dataset)))
     return counts[periods.first_tested :]
 
 
