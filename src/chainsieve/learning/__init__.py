@@ -22,6 +22,7 @@ _NAMES_IN = {
     ".outliers": "OutlierClassifier",
     ".preparation": "CorrelatedDropper FewValuedDropper IdentifierDropper prepared",
     ".recipes": "Recipe",
+    ".samplers": "OutlierSampler",
     ".search": "Search",
     ".selection": "CombinedSelector CorrelationSelector GainRatioSelector InformationGainSelector "
     "PCARankingSelector ReliefFSelector",
@@ -29,6 +30,7 @@ _NAMES_IN = {
     ".training": "Training train_model",
     ".tuning": "TunedClassifier",
     "imblearn.over_sampling": "KMeansSMOTE SMOTE",
+    "imblearn.under_sampling": "NearMiss NeighbourhoodCleaningRule RandomUnderSampler",
     "sklearn.decomposition": "PCA",
     "sklearn.ensemble": "AdaBoostClassifier IsolationForest RandomForestClassifier",
     "sklearn.feature_selection": "VarianceThreshold",

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from importlib.util import find_spec
 
 from chainsieve.errors import InputError
 from chainsieve.learning.dataset import Dataset
 from chainsieve.sources.files import Opened
 from chainsieve.sources.tables import Source, Table, expand, read_table
 
-# Asked in this order. Each has `read_dataset(request)`, which gives None for data of another kind.
+# Asked in this order. Each takes the request, and gives None for data of another kind.
 _READERS = (
-    "chainsieve.bitcoin.training",
-    "chainsieve.contracts.training",
-    "chainsieve.accounts.training",
-    "chainsieve.learning.labelled_tables",
+    ("chainsieve.contracts.training", "read_code_files"),
+    ("chainsieve.bitcoin.training", "read_dataset"),
+    ("chainsieve.contracts.training", "read_code_tables"),
+    ("chainsieve.accounts.training", "read_dataset"),
+    ("chainsieve.learning.labelled_tables", "read_dataset"),
 )
 
 
@@ -55,8 +55,8 @@ class DataRequest:
 
 def load_dataset(request: DataRequest) -> Dataset:
     """The rows, unlabelled ones too, from the first reader that knows the data."""
-    for module in filter(find_spec, _READERS):
-        dataset: Dataset | None = import_module(module).read_dataset(request)
+    for module, reader in _READERS:
+        dataset: Dataset | None = getattr(import_module(module), reader)(request)
         if dataset is not None:
             if not request.labels_optional:
                 dataset.require_both_classes()

@@ -21,8 +21,10 @@ from chainsieve.models.model import Model
 from chainsieve.scale import stages
 from chainsieve.scale.parcels import EVERY_BUCKET, Holding, Parcel
 from chainsieve.scale.sizing import bucket_count, estimate_rows
+from chainsieve.scale.spark_contracts import scan_contracts
 from chainsieve.scale.spark_parcels import (
     PARCEL_COLUMNS,
+    RESULT_COLUMNS,
     each_bucket,
     gathered,
     packed,
@@ -32,7 +34,7 @@ from chainsieve.scale.spark_parcels import (
 from chainsieve.scale.spark_reading import read_files, read_frame, sum_up
 from chainsieve.screening.lists import AddressLists
 
-RESULT_COLUMNS = "verdict string, score double, reasons string"
+__all__ = ["SparkJob", "scan_contracts", "score_accounts"]
 
 
 def score_accounts(

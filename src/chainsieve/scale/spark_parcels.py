@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 PARCEL_COLUMNS = "bucket int, holding int, content binary, origin int"
+RESULT_COLUMNS = "verdict string, score double, reasons string"
 
 _ARROW_SCHEMA = pa.schema(
     {"bucket": pa.int32(), "holding": pa.int32(), "content": pa.binary(), "origin": pa.int32()}

@@ -170,3 +170,122 @@ contract Wagers is Owned {
         pay(owner, address(this).balance);
     }
 }
+
+contract Milestones {
+    address public client;
+    address public worker = msg.sender;
+    uint256 public budget;
+    uint256 public stage;
+
+    function hire() external payable {
+        require(client == address(0) && msg.value > 0, "taken");
+        (client, budget) = (msg.sender, msg.value);
+    }
+
+    function approve() external {
+        require(msg.sender == client && stage++ < 4, "refused");
+        pay(worker, budget / 4);
+    }
+
+    function resign() external {
+        require(msg.sender == worker);
+        pay(client, address(this).balance);
+    }
+}
+
+contract Bounties is Owned {
+    struct Bounty { address poster; uint256 reward; uint256 deadline; address hunter; }
+    mapping(uint256 => Bounty) public bounties;
+    uint256 public count;
+    uint256 public fees;
+
+    function post(uint256 deadline) external payable {
+        require(msg.value >= 0.01 ether, "too small");
+        bounties[count++] = Bounty(msg.sender, msg.value, deadline, address(0));
+    }
+
+    function take(uint256 id) external { bounties[id].hunter = msg.sender; }
+
+    function award(uint256 id) external {
+        Bounty memory b = bounties[id];
+        require(msg.sender == b.poster, "not the poster");
+        delete bounties[id];
+        fees += b.reward * 3 / 100;
+        pay(b.hunter, b.reward * 97 / 100);
+    }
+
+    function expire(uint256 id) external {
+        Bounty memory b = bounties[id];
+        require(block.timestamp > b.deadline, "still open");
+        delete bounties[id];
+        pay(b.poster, b.reward);
+    }
+
+    function collect() external onlyOwner {
+        pay(owner, fees);
+        fees = 0;
+    }
+}
+
+contract TimedLottery is Owned {
+    struct Ticket { address player; uint256 paid; }
+    Ticket[] public tickets;
+    uint256 public pot;
+    uint256 public closes;
+
+    receive() external payable {
+        require(msg.value >= 0.01 ether, "ticket price");
+        tickets.push(Ticket(msg.sender, msg.value));
+        pay(owner, msg.value / 20);
+        pot += msg.value - msg.value / 20;
+    }
+
+    function draw() external {
+        require(block.timestamp > closes, "too early");
+        address winner = tickets[uint256(blockhash(block.number - 1)) % tickets.length].player;
+        uint256 prize = pot;
+        (pot, closes) = (0, block.timestamp + 1 days);
+        delete tickets;
+        pay(winner, prize);
+    }
+}
+
+contract CoinToss is Owned {
+    address public waiting;
+
+    function play() external payable {
+        require(msg.value == 0.1 ether, "stake");
+        if (waiting == address(0)) {
+            waiting = msg.sender;
+            return;
+        }
+        address first = waiting;
+        waiting = address(0);
+        if (block.prevrandao % 2 == 0) pay(first, msg.value * 195 / 100);
+        else pay(msg.sender, msg.value * 195 / 100);
+    }
+
+    function collect() external onlyOwner { pay(owner, address(this).balance); }
+}
+
+contract PredictionPool is Owned {
+    mapping(address => mapping(uint8 => uint256)) public stakeOn;
+    mapping(uint8 => uint256) public totalOn;
+    uint256 public total;
+    uint8 public outcome;
+
+    function predict(uint8 choice) external payable {
+        require(outcome == 0 && choice != 0 && msg.value > 0, "closed");
+        stakeOn[msg.sender][choice] += msg.value;
+        totalOn[choice] += msg.value;
+        total += msg.value;
+    }
+
+    function resolve(uint8 result) external onlyOwner { outcome = result; }
+
+    function claim() external {
+        uint256 stake = stakeOn[msg.sender][outcome];
+        stakeOn[msg.sender][outcome] = 0;
+        pay(msg.sender, stake * total / totalOn[outcome]);
+    }
+}

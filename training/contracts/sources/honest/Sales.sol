@@ -236,3 +236,156 @@ contract Rentals {
         payable(room.host).transfer(msg.value);
     }
 }
+
+contract RollingAuction is Owned, Guarded {
+    struct Round { uint256 id; uint256 amount; uint64 ends; address payable bidder; }
+    Round public round;
+    mapping(uint256 => address) public winnerOf;
+    uint8 public increment = 2;
+
+    event Bid(uint256 indexed id, address bidder, uint256 amount);
+
+    function bid() external payable nonReentrant {
+        Round memory current = round;
+        require(block.timestamp < current.ends, "expired");
+        require(msg.value >= current.amount + current.amount * increment / 100, "raise more");
+        if (current.bidder != address(0)) pay(current.bidder, current.amount);
+        round.amount = msg.value;
+        round.bidder = payable(msg.sender);
+        if (current.ends - block.timestamp < 5 minutes) round.ends = uint64(block.timestamp + 5 minutes);
+        emit Bid(current.id, msg.sender, msg.value);
+    }
+
+    function next() external nonReentrant {
+        Round memory done = round;
+        require(block.timestamp >= done.ends, "running");
+        winnerOf[done.id] = done.bidder;
+        round = Round(done.id + 1, 0, uint64(block.timestamp + 1 days), payable(0));
+        pay(owner, done.amount);
+    }
+}
+
+contract StandingOffers is Owned {
+    struct Offer { address bidder; uint256 amount; }
+    mapping(uint256 => Offer) public offers;
+    mapping(uint256 => address) public holderOf;
+
+    function issue(uint256 id, address to) external onlyOwner { holderOf[id] = to; }
+
+    function offer(uint256 id) external payable {
+        Offer memory beaten = offers[id];
+        require(msg.value > beaten.amount, "too low");
+        offers[id] = Offer(msg.sender, msg.value);
+        if (beaten.amount > 0) pay(beaten.bidder, beaten.amount);
+    }
+
+    function accept(uint256 id) external {
+        require(holderOf[id] == msg.sender, "not yours");
+        Offer memory best = offers[id];
+        delete offers[id];
+        holderOf[id] = best.bidder;
+        pay(owner, best.amount / 50);
+        pay(msg.sender, best.amount - best.amount / 50);
+    }
+}
+
+contract ResaleGallery is Owned {
+    struct Work { address artist; address holder; uint256 ask; }
+    Work[] public works;
+
+    function create(uint256 ask) external { works.push(Work(msg.sender, msg.sender, ask)); }
+
+    function offer(uint256 id, uint256 ask) external {
+        require(works[id].holder == msg.sender, "not yours");
+        works[id].ask = ask;
+    }
+
+    function buy(uint256 id) external payable {
+        Work storage work = works[id];
+        require(work.ask != 0 && msg.value >= work.ask, "not for sale");
+        address seller = work.holder;
+        (work.holder, work.ask) = (msg.sender, 0);
+        pay(work.artist, msg.value / 10);
+        pay(seller, msg.value * 9 / 10);
+    }
+}
+
+contract Campaigns {
+    struct Campaign { address payable creator; uint256 goal; uint256 raised; address[] donors; uint256[] gifts; }
+    mapping(uint256 => Campaign) public campaigns;
+    uint256 public count;
+
+    function create(uint256 goal) external {
+        Campaign storage c = campaigns[count++];
+        (c.creator, c.goal) = (payable(msg.sender), goal);
+    }
+
+    function donate(uint256 id) external payable {
+        Campaign storage c = campaigns[id];
+        c.donors.push(msg.sender);
+        c.gifts.push(msg.value);
+        c.raised += msg.value;
+        if (c.raised >= c.goal) {
+            c.creator.transfer(c.raised);
+            c.raised = 0;
+        }
+    }
+
+    function abandon(uint256 id) external {
+        Campaign storage c = campaigns[id];
+        require(msg.sender == c.creator);
+        for (uint256 i; i < c.donors.length; i++) pay(c.donors[i], c.gifts[i]);
+        delete campaigns[id];
+    }
+}
+
+contract SoftCapSale is Owned {
+    address[] public investors;
+    mapping(address => uint256) public invested;
+    mapping(address => uint256) public allotted;
+    uint256 public raised;
+    uint256 public immutable ends = block.timestamp + 7 days;
+
+    receive() external payable {
+        require(block.timestamp < ends && msg.value >= 0.01 ether, "refused");
+        if (invested[msg.sender] == 0) investors.push(msg.sender);
+        invested[msg.sender] += msg.value;
+        allotted[msg.sender] += msg.value * (raised < 10 ether ? 120 : 100) / 100;
+        raised += msg.value;
+        pay(owner, msg.value * 2 / 100);
+    }
+
+    function close() external {
+        require(block.timestamp >= ends, "open");
+        if (raised >= 50 ether) return pay(owner, address(this).balance);
+        for (uint256 i; i < investors.length; i++) {
+            uint256 amount = invested[investors[i]];
+            invested[investors[i]] = 0;
+            pay(investors[i], amount * 98 / 100);
+        }
+    }
+}
+
+contract Ticketing is Owned {
+    address[] public attendees;
+    mapping(address => uint256) public paid;
+    uint256 public price = 0.05 ether;
+
+    function register() external payable {
+        require(msg.value >= price && attendees.length < 300, "sold out or underpaid");
+        attendees.push(msg.sender);
+        paid[msg.sender] = price;
+        if (attendees.length % 100 == 0) price = price * 120 / 100;
+        if (msg.value > paid[msg.sender]) pay(msg.sender, msg.value - paid[msg.sender]);
+    }
+
+    function callOff() external onlyOwner {
+        while (attendees.length > 0) {
+            address attendee = attendees[attendees.length - 1];
+            attendees.pop();
+            pay(attendee, paid[attendee]);
+        }
+    }
+
+    function collect() external onlyOwner { pay(owner, address(this).balance); }
+}

@@ -158,3 +158,104 @@ contract PeerLoans is Guarded {
         l.pledge.transfer(l.borrower, l.pledged);
     }
 }
+
+contract FixedTerm is Owned, Guarded {
+    struct Term { address holder; uint256 principal; uint256 interest; uint256 matures; }
+    Term[] public terms;
+    uint256 public budget;
+
+    function topUp() external payable onlyOwner { budget += msg.value; }
+
+    function open() external payable {
+        uint256 interest = msg.value * 3 / 100;
+        require(msg.value > 0 && interest <= budget, "no budget for the interest");
+        budget -= interest;
+        terms.push(Term(msg.sender, msg.value, interest, block.timestamp + 365 days));
+    }
+
+    function close(uint256 id) external nonReentrant {
+        Term memory t = terms[id];
+        require(t.holder == msg.sender && block.timestamp >= t.matures, "not yet");
+        delete terms[id];
+        pay(msg.sender, t.principal + t.interest);
+    }
+}
+
+contract EmissionStaking is Owned {
+    struct Staker { uint256 balance; uint256 since; uint256 accrued; }
+    mapping(address => Staker) public stakers;
+    uint256 public rewards;
+    uint256 public rate = 1e9;
+
+    function fund() external payable onlyOwner { rewards += msg.value; }
+
+    function stake() external payable {
+        accrue();
+        stakers[msg.sender].balance += msg.value;
+    }
+
+    function unstake(uint256 amount) external {
+        accrue();
+        stakers[msg.sender].balance -= amount;
+        pay(msg.sender, amount);
+    }
+
+    function claim() external {
+        accrue();
+        uint256 due = stakers[msg.sender].accrued;
+        require(due <= rewards, "rewards used up");
+        stakers[msg.sender].accrued = 0;
+        rewards -= due;
+        pay(msg.sender, due);
+    }
+
+    function accrue() private {
+        Staker storage s = stakers[msg.sender];
+        s.accrued += s.balance * rate * (block.timestamp - s.since) / 1e18;
+        s.since = block.timestamp;
+    }
+}
+
+contract RevenueStaking is Owned {
+    address[] public stakers;
+    mapping(address => uint256) public staked;
+    mapping(address => uint256) public earned;
+    uint256 public total;
+
+    function stake() external payable {
+        require(msg.value > 0, "nothing to stake");
+        if (staked[msg.sender] == 0) stakers.push(msg.sender);
+        staked[msg.sender] += msg.value;
+        total += msg.value;
+    }
+
+    function distribute() external payable onlyOwner {
+        for (uint256 i; i < stakers.length; i++) earned[stakers[i]] += msg.value * staked[stakers[i]] / total;
+    }
+
+    function leave() external {
+        uint256 amount = staked[msg.sender] + earned[msg.sender];
+        total -= staked[msg.sender];
+        (staked[msg.sender], earned[msg.sender]) = (0, 0);
+        pay(msg.sender, amount);
+    }
+}
+
+contract PenaltyVault is Owned {
+    mapping(address => uint256) public deposits;
+    mapping(address => uint256) public lockedAt;
+
+    receive() external payable {
+        require(msg.value >= 0.01 ether, "minimum");
+        deposits[msg.sender] += msg.value;
+        lockedAt[msg.sender] = block.timestamp;
+    }
+
+    function withdraw() external {
+        uint256 amount = deposits[msg.sender];
+        deposits[msg.sender] = 0;
+        uint256 penalty = block.timestamp < lockedAt[msg.sender] + 90 days ? amount * 5 / 100 : 0;
+        pay(owner, penalty);
+        pay(msg.sender, amount - penalty);
+    }
+}

@@ -92,3 +92,22 @@ contract Dynasty {
         pay(steward, msg.value - ransom);
     }
 }
+
+contract RisingCards is Owned {
+    mapping(uint256 => address) public holderOf;
+    mapping(uint256 => uint256) public priceOf;
+    mapping(address => uint256) public held;
+
+    function issue(uint256 id) external onlyOwner { (holderOf[id], priceOf[id]) = (owner, 0.001 ether); }
+
+    function purchase(uint256 id) external payable {
+        (address seller, uint256 price) = (holderOf[id], priceOf[id]);
+        require(seller != address(0) && msg.value >= price, "cannot buy");
+        priceOf[id] = price < 0.5 ether ? price * 200 / 95 : price * 120 / 95;
+        holderOf[id] = msg.sender;
+        held[seller]--;
+        held[msg.sender]++;
+        payable(seller).transfer(price * 95 / 100);
+        payable(owner).transfer(address(this).balance);
+    }
+}

@@ -128,3 +128,32 @@ contract CappedReturn is Owned {
         pay(msg.sender, amount);
     }
 }
+
+contract DividendCoin is Owned {
+    mapping(address => uint256) public coins;
+    mapping(address => uint256) public excluded;
+    mapping(address => uint256) public commission;
+    uint256 public supply;
+    uint256 public perCoin;
+
+    function buy(address referrer) external payable {
+        uint256 tax = msg.value / 10;
+        uint256 bought = (msg.value - tax) * 1e18 / (1e11 + supply / 1e8);
+        if (coins[referrer] > 0 && referrer != msg.sender) {
+            commission[referrer] += tax / 3;
+            tax -= tax / 3;
+        }
+        if (supply > 0) perCoin += tax * 2 ** 64 / supply;
+        supply += bought;
+        coins[msg.sender] += bought;
+        excluded[msg.sender] += perCoin * bought;
+    }
+
+    function withdraw() external {
+        uint256 due = (perCoin * coins[msg.sender] - excluded[msg.sender]) / 2 ** 64;
+        excluded[msg.sender] += due * 2 ** 64;
+        due += commission[msg.sender];
+        commission[msg.sender] = 0;
+        pay(msg.sender, due);
+    }
+}

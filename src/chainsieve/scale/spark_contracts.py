@@ -1,0 +1,45 @@
+"""Contract scanning on Spark. Contracts are independent, so nothing is shuffled."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from chainsieve.contracts.inputs import table_code
+from chainsieve.contracts.scorer import ContractScorer
+from chainsieve.models.files import model_bytes, model_from_bytes
+from chainsieve.models.model import Model
+from chainsieve.scale.spark_parcels import RESULT_COLUMNS, plain_arrow, run
+from chainsieve.sources.tables import read_table
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+_SCHEMA = {"source": pl.String, "verdict": pl.String, "score": pl.Float64, "reasons": pl.String}
+
+
+def scan_contracts(
+    contracts: "DataFrame",
+    *,
+    source: str = "address",
+    code: str = "bytecode",
+    model: Model | None = None,
+) -> "DataFrame":
+    """`source`, `verdict`, `score` and `reasons` for each row, whose `code` is hex or binary.
+
+    The result is lazy. No node is asked, so a proxy is `unknown`.
+    """
+    content = model_bytes(ContractScorer(model).model)
+
+    def scan(batches: Iterator[Any]) -> Iterator[Any]:
+        scorer = ContractScorer(model_from_bytes(content))
+        for batch in batches:
+            found = table_code(read_table(pl.DataFrame(batch)))
+            assessed = scorer.assess_many(
+                [one.code for one in found], [one.source for one in found]
+            )
+            rows = [(one.subject, one.verdict.value, one.score, one.reasons) for one in assessed]
+            yield from plain_arrow(pl.DataFrame(rows, _SCHEMA, orient="row"))
+
+    columns = contracts.select(contracts[source].alias("source"), contracts[code].alias("bytecode"))
+    return run(columns, scan, f"source string, {RESULT_COLUMNS}")

@@ -1,0 +1,1 @@
+"""Rebuilds the shipped contract model: `python -m training.contracts`."""
