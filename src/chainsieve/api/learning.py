@@ -118,7 +118,7 @@ def train(
     """Audit the data, test a recipe's name or an estimator, fit it to every row, and save it."""
     data = listed_sources(data)
     if out is not None:
-        _require_writable(Path(out), data)
+        require_writable(Path(out), data)
     study, (chosen,), split = _prepare(data, [recipe], options, final_fits=1)
     training = train_model(study.dataset, chosen, split, seed=split.seed)
     held_out, thresholds = training.evaluation.outcomes, training.model.thresholds
@@ -172,7 +172,8 @@ def _prepare(
     return study, recipes, split
 
 
-def _require_writable(out: Path, data: Sequence[Source]) -> None:
+def require_writable(out: Path, data: Sequence[Source]) -> None:
+    """Refuse a model path that would fail, or lose the data, only after the long work."""
     folder = next(parent for parent in out.resolve().parents if parent.exists())
     if out.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"cannot write the model to {out}: name a file in a writable folder")

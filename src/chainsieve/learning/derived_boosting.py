@@ -1,7 +1,9 @@
 """The default recipe: gradient boosting over features that it derives for itself."""
 
 import itertools
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import expit
@@ -12,15 +14,12 @@ from chainsieve.learning.dataset import Array
 from chainsieve.models.convert import to_predictor
 from chainsieve.models.derived import Derived, Operation, calculate, extend
 from chainsieve.models.parts import Predictor
-from chainsieve.models.trees import TreeEnsemble
+from chainsieve.models.trees import LEAF, TreeEnsemble
 
 Formula = tuple[int, int, int]
 
-_SCREENED_ROWS = 8_000
-_KNOWN_ROWS = 10_000
+_SAMPLED_A_CLASS = 8_000
 _ROWS_A_FORMULA = 40
-# Boosters that cut the features at different places make different mistakes.
-_MEMBERS = [(256, 5, 0.15), (48, 6, 0.15), (14, 7, 0.2)]
 
 
 class DerivedBoostingClassifier(BinaryClassifier):
@@ -29,7 +28,7 @@ class DerivedBoostingClassifier(BinaryClassifier):
     Trees cut along one column at a time, so they cannot see a fee per transaction or a round
     amount. Small boosters screen the ratios and differences of the most useful columns, then the
     ratios and products of those with the originals; about `derived` are kept. The best columns also
-    get their number of significant digits and the number of training values close to them.
+    get their significant digits, how many training values lie close, and which class those lean to.
     """
 
     def __init__(
@@ -47,32 +46,47 @@ class DerivedBoostingClassifier(BinaryClassifier):
 
     def _fit(self, X: Array, y: Array) -> None:
         shuffled = np.random.default_rng(self.random_state).permutation(len(y))
-        # A rare class keeps all of its rows for screening.
-        screened = np.concatenate(
-            [shuffled[y[shuffled] == c][: _SCREENED_ROWS * 3 // 4] for c in (0, 1)]
+        sample = np.concatenate([shuffled[y[shuffled] == c][:_SAMPLED_A_CLASS] for c in (0, 1)])
+        formulas, best = self._search(X[sample], y[sample])
+        values, own = _extended(X[sample], formulas)[:, best].T, np.zeros((2, len(y)), dtype=bool)
+        own[y[sample], sample] = True
+        self.known_ = np.sort(
+            np.concatenate([np.where(y[sample] == c, values, np.nan) for c in (0, 1)])
         )
-        formulas, best = self._search(X[screened], y[screened])
-        known_rows = shuffled[:_KNOWN_ROWS]
-        self.known_ = np.sort(_extended(X[known_rows], formulas)[:, best].T)
-        formulas += [(Operation.DIGITS, column, column) for column in best if column < X.shape[1]]
-        formulas += [(Operation.CROWDING, column, row) for row, column in enumerate(best)]
+
+        def add(operation: Operation, left: Sequence[int], right: Sequence[int]) -> list[int]:
+            first = X.shape[1] + len(formulas)
+            formulas.extend((operation, *pair) for pair in zip(left, right, strict=True))
+            return [*range(first, first + len(left))]
+
+        digits = add(Operation.DIGITS, best, best)
+        ordinary = add(Operation.CROWDING, best, range(len(best)))
+        fraud = add(Operation.CROWDING, best, range(len(best), 2 * len(best)))
+        add(Operation.SUM, fraud, ordinary)
+        leaning = add(Operation.LEANING, fraud, ordinary)
         self.formulas_ = np.array(formulas, dtype=np.int32).reshape(-1, 3)
-        features = extend(X, self.formulas_, self.known_).astype(np.float32)
-        # A training row must not count itself as a neighbour, since a new row cannot.
-        features[known_rows, features.shape[1] - len(best) :] -= 1
-        self.boosters_ = [
-            self._booster(
+        features = extend(X, self.formulas_, self.known_, own.repeat(len(best), axis=0))
+        derived_digits = [d for d, column in zip(digits, best, strict=True) if column >= X.shape[1]]
+
+        # Boosters that see other columns, cut at other places, make different mistakes.
+        self.boosters_ = []
+        for bins, depth, unseen in (
+            (128, 5, leaning),
+            (48, 6, derived_digits),
+            (14, 7, leaning + derived_digits),
+        ):
+            seen = np.setdiff1d(np.arange(features.shape[1]), ordinary + fraud + unseen)
+            booster = self._booster(
                 y,
-                features.shape[1],
-                share,
+                len(seen),
+                0.16,
                 n_estimators=self.rounds,
                 learning_rate=self.learning_rate,
                 max_bin=bins,
                 max_depth=depth,
                 random_state=self.random_state + bins,
-            ).fit(features, y)
-            for bins, depth, share in _MEMBERS
-        ]
+            )
+            self.boosters_.append((seen, booster.fit(features[:, seen].astype(np.float32), y)))
 
     def _search(self, X: Array, y: Array) -> tuple[list[Formula], list[int]]:
         """The formulas worth keeping, and the most useful columns once they are appended."""
@@ -87,7 +101,7 @@ class DerivedBoostingClassifier(BinaryClassifier):
         best_first = range(width, width + min(len(first), 20))
         triples = itertools.product((Operation.RATIO, Operation.PRODUCT), best_first, useful[:16])
         formulas = first + self._screen(rows, y, list(triples), count // 3)
-        return formulas, [*useful, *range(width, width + len(first))][: count * 2 // 3]
+        return formulas, [*useful, *range(width, width + len(first))][: count // 2]
 
     def _screen(
         self, rows: Array, y: Array, candidates: list[Formula], count: int
@@ -129,12 +143,19 @@ class DerivedBoostingClassifier(BinaryClassifier):
 
     def _positive_probability(self, X: Array) -> Array:
         features = extend(X, self.formulas_, self.known_).astype(np.float32)
-        margins = [booster.predict(features, output_margin=True) for booster in self.boosters_]
+        margins = [
+            booster.predict(features[:, seen], output_margin=True)
+            for seen, booster in self.boosters_
+        ]
         return np.asarray(expit(np.mean(margins, axis=0, dtype=np.float64)))
 
     def as_predictor(self, background: Array) -> Predictor:
         features = extend(background, self.formulas_, self.known_)
-        members: list[Any] = [to_predictor(booster, features) for booster in self.boosters_]
+        members = []
+        for seen, booster in self.boosters_:
+            own = cast(TreeEnsemble, to_predictor(booster, features[:, seen]))
+            columns = np.where(own.features == LEAF, LEAF, seen[own.features]).astype(np.int32)
+            members.append(replace(own, width=features.shape[1], features=columns))
         trees = TreeEnsemble.concatenate(members, [1 / len(members)] * len(members))
         return Derived(self.formulas_, np.ascontiguousarray(self.known_), trees)
 

@@ -167,8 +167,12 @@ class StackingEnsemble(_Blend):
 def usual_meta_learners() -> list[Any]:
     """The candidates that stacking searches by default."""
     return [
-        *(LogisticRegression(C=strength) for strength in (0.1, 1, 10, 100)),
-        *(DecisionTreeClassifier(max_depth=depth, random_state=0) for depth in (3, 4)),
+        *(
+            LogisticRegression(C=strength, class_weight={0: 1, 1: fraud_weight})
+            for strength in (0.01, 0.1, 1, 10, 100)
+            for fraud_weight in (0.5, 1, 2, 4)
+        ),
+        *(DecisionTreeClassifier(max_depth=depth, random_state=0) for depth in (3, 4, 5, 6)),
         *(
             XGBClassifier(n_estimators=rounds, max_depth=depth, learning_rate=0.15, n_jobs=1)
             for rounds in (25, 50)

@@ -55,7 +55,7 @@ class LSTMClassifier(BinaryClassifier):
                 [*lstm.parameters(), *head.parameters()], self.learning_rate
             )
             for _ in range(self.epochs):
-                for batch in torch.randperm(len(y)).split(batch_size):
+                for batch in torch.split(torch.randperm(len(y)), batch_size):
                     optimiser.zero_grad()
                     loss(head(lstm(inputs[batch])[0][:, -1])[:, 0], targets[batch]).backward()
                     optimiser.step()

@@ -29,7 +29,8 @@ def safeguard(dataset: Dataset, findings: Sequence[Finding]) -> tuple[Dataset, l
         dataset = dataset.take(~empty_rows(dataset.select(empty).features))
         repairs.append(f"Left out {before - len(dataset):,} empty rows. Such rows score as unknown")
 
-    filled, dropped = [], flagged("dates")
+    filled: list[str] = []
+    dropped = flagged("dates")
     for name in [name for name in flagged("blanks") if name not in dropped]:
         cells = dataset.features[:, dataset.feature_names.index(name)]
         # Where real zeros are rare, a zero would only be the same blank under another name.
@@ -47,7 +48,7 @@ def safeguard(dataset: Dataset, findings: Sequence[Finding]) -> tuple[Dataset, l
         dataset = dataset.select(kept)
         repairs.append(f"Left out {listed(dropped)}")
 
-    if dataset.ids is not None:
+    if any(finding.id == "repeated-ids" for finding in findings) and dataset.ids is not None:
         keys = np.column_stack([numbered(dataset.ids), copy_ids(dataset.features), dataset.labels])
         if dataset.times is not None:
             keys = np.column_stack([keys, numbered(dataset.times)])
@@ -57,7 +58,8 @@ def safeguard(dataset: Dataset, findings: Sequence[Finding]) -> tuple[Dataset, l
             repairs.append(f"Left out {surplus:,} rows that repeat both an id and its features")
 
     # In a table of a few flags most rows are equal by chance, and tying them would empty the folds.
-    distinct = dataset.distinct or chance_copies(dataset.features) > len(dataset) / 2
+    known = dataset.labelled()
+    distinct = dataset.distinct or chance_copies(known.features) > len(known) / 2
     empty = [name for name in empty if name not in dropped]
     record = {"blank_as_zero": filled, "unknown_if_empty": empty, "repairs": repairs}
     return replace(dataset, distinct=distinct, provenance={**dataset.provenance, **record}), repairs

@@ -13,6 +13,7 @@ SplitKind = Literal["kfold", "holdout", "grouped", "time"]
 
 # Rows that agree to about four significant digits in every column count as copies.
 _MANTISSA_BITS_IGNORED = 10
+_BLOCK_CELLS = 1 << 18
 
 
 class Fold(NamedTuple):
@@ -24,11 +25,14 @@ class Fold(NamedTuple):
 
 def copy_ids(features: Array) -> Array:
     """A number for each row that its copies and near-copies share. A blank counts as 0."""
-    with np.errstate(over="ignore"):
-        values = np.nan_to_num(np.asarray(features, dtype=np.float32)) + np.float32(0)
     half = 1 << (_MANTISSA_BITS_IGNORED - 1)
-    rounded = np.ascontiguousarray((values.view(np.uint32) + half) >> _MANTISSA_BITS_IGNORED)
-    return numbered(rounded.view(f"V{rounded.itemsize * rounded.shape[1]}").ravel())
+    multipliers = np.random.default_rng(0).integers(2**64, size=features.shape[1], dtype=np.uint64)
+    hashes = []
+    for block in np.array_split(features, 1 + features.size // _BLOCK_CELLS):
+        with np.errstate(over="ignore"):
+            values = np.nan_to_num(block.astype(np.float32)) + np.float32(0)  # Also turns -0 to 0.
+        hashes.append(((values.view(np.uint32) + half) >> _MANTISSA_BITS_IGNORED) @ multipliers)
+    return numbered(np.concatenate(hashes))
 
 
 def _joined(first: Array, *others: Array | None) -> Array:

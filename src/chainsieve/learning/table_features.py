@@ -45,5 +45,4 @@ def feature_matrix(table: Table, names: Sequence[str], categories: Categories) -
 
 def empty_rows(features: Array) -> Array:
     """Which rows hold nothing but blanks and zeros."""
-    empty: Array = ~((features > 0) | (features < 0)).any(axis=1)
-    return empty
+    return np.asarray(~((features > 0) | (features < 0)).any(axis=1))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chainsieve.kernels import kernel
 from chainsieve.models.parts import Floats, Integers, Step, require, require_array
@@ -29,7 +30,8 @@ class LookUp(Step):
             "a step function is malformed",
         )
         self._ends = np.append(self.starts[1:], np.inf)
-        self._first = np.searchsorted(self._ends, np.arange(_BUCKETS + 1) / _BUCKETS, side="right")
+        first = np.searchsorted(self._ends, np.arange(_BUCKETS + 1) / _BUCKETS, side="right")
+        self._first = first.astype(np.uint64)  # Numba checks signed indexes for wrapping.
 
     def apply(self, rows: Floats) -> Floats:
         result = np.empty((len(rows), FEATURES_A_NEURON, rows.shape[1]))
@@ -47,14 +49,16 @@ class LookUp(Step):
 
 
 @kernel()
-def _look_up(rows: Floats, first: Integers, ends: Floats, levels: Floats, result: Floats) -> None:
+def _look_up(
+    rows: Floats, first: NDArray[np.uint64], ends: Floats, levels: Floats, result: Floats
+) -> None:
     for row in range(rows.shape[0]):
         for column in range(rows.shape[1]):
             cell = rows[row, column]
             cell = min(cell, 1.0) if cell > 0 else 0.0
-            level = first[int(cell * _BUCKETS)]
+            level = first[np.uint32(cell * _BUCKETS)]
             while cell >= ends[level]:
-                level += 1
+                level += np.uint64(1)
             for feature in range(FEATURES_A_NEURON):
                 result[row, feature, column] = levels[level, feature]
 

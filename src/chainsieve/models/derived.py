@@ -24,9 +24,12 @@ class Operation(IntEnum):
     RATIO = 0
     DIFFERENCE = 1
     PRODUCT = 2
-    DIGITS = 3
+    SUM = 3
+    LEANING = 4
+    """The rough log-odds of two counts: of fraud neighbours, and of ordinary ones."""
+    DIGITS = 5
     """How round a value is: its significant digits."""
-    CROWDING = 4
+    CROWDING = 6
     """How many training values lie within 0.1% of it."""
 
 
@@ -50,6 +53,12 @@ def crowding(values: Floats, known: Floats) -> Floats:
     return np.where(np.isnan(values), np.nan, counts)
 
 
+def _leaning(fraud: Floats, ordinary: Floats) -> Floats:
+    """Capped and rounded, since an exact count that leaves a row out would betray its label."""
+    odds = (np.minimum(fraud, 5) + 0.2) / (np.minimum(ordinary, 20) + 1)
+    return np.asarray(np.rint(np.log(odds)))
+
+
 def calculate(operation: int, left: Floats, right: Floats) -> Floats:
     """One derived column. For `CROWDING`, `right` is the sorted training values."""
     with np.errstate(all="ignore"):
@@ -57,7 +66,9 @@ def calculate(operation: int, left: Floats, right: Floats) -> Floats:
             return significant_digits(left)
         if operation == Operation.CROWDING:
             return crowding(left, right)
-        result: Floats = (np.divide, np.subtract, np.multiply)[operation](left, right)
+        result: Floats = (np.divide, np.subtract, np.multiply, np.add, _leaning)[operation](
+            left, right
+        )
         return result.clip(-_LARGEST, _LARGEST)
 
 
@@ -113,11 +124,16 @@ class Derived(Predictor):
             yield extend(block, self.formulas, self.known)
 
 
-def extend(rows: Floats, formulas: Integers, known: Floats) -> Floats:
-    """The rows with their derived columns appended."""
+def extend(rows: Floats, formulas: Integers, known: Floats, own: Floats | None = None) -> Floats:
+    """The rows with their derived columns appended.
+
+    In training, `own[k]` is 1 for the rows whose own value is in `known[k]`. It is not counted.
+    """
     columns = np.empty((rows.shape[1] + len(formulas), len(rows)))
     columns[: rows.shape[1]] = rows.T.clip(-_LARGEST, _LARGEST)
     for column, (operation, left, right) in enumerate(formulas.tolist(), rows.shape[1]):
-        other = (known if operation == Operation.CROWDING else columns)[right]
-        columns[column] = calculate(operation, columns[left], other)
+        counts = operation == Operation.CROWDING
+        columns[column] = calculate(operation, columns[left], (known if counts else columns)[right])
+        if counts and own is not None:
+            columns[column] -= own[right]
     return columns.T

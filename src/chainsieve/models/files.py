@@ -20,6 +20,7 @@ from chainsieve.errors import InputError
 from chainsieve.models import chaos, classifiers, combined, derived, recurrent, steps, stored, trees
 from chainsieve.models.model import Model, Thresholds
 from chainsieve.models.parts import require
+from chainsieve.nesting import TooDeep, check_depth
 from chainsieve.storage import replacing
 
 FORMAT_VERSION = 1
@@ -116,10 +117,11 @@ def model_from_bytes(content: bytes, name: str = "the model") -> Model:
     end = _LENGTH.size + _LENGTH.unpack_from(body)[0]
     try:
         require(end % _ALIGNMENT == 0, "its arrays are misaligned")
-        model: Model = _Reader(body[end:]).read(json.loads(bytes(body[_LENGTH.size : end])), Model)
+        check_depth(description := bytes(body[_LENGTH.size : end]))
+        model: Model = _Reader(body[end:]).read(json.loads(description.decode()), Model)
     except InputError as error:
         raise InputError(f"{name} is not a usable model: {error}") from error
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, TooDeep) as error:
         raise InputError(f"{name} is not a usable model: its description is malformed") from error
     vars(model)["id"] = model_id(content)
     return model

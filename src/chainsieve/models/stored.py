@@ -28,6 +28,7 @@ from chainsieve.models.parts import (
     require,
     require_array,
 )
+from chainsieve.nesting import check_depth
 
 _ESTIMATORS = {
     "sklearn": {
@@ -102,7 +103,8 @@ def _checked_types(content: bytes) -> list[str]:
             all(entry.compress_type == zipfile.ZIP_STORED for entry in files.infolist()),
             "a stored estimator is compressed",
         )
-        nodes = list(_described(json.loads(files.read("schema.json"))))
+        check_depth(schema := files.read("schema.json"))
+        nodes = list(_described(json.loads(schema.decode())))
         types = {_allowed_type(node) for node in nodes}
         # skops builds each id once, from whichever of the entries with that id it meets first.
         objects = defaultdict(list)

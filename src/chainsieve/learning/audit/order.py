@@ -18,8 +18,13 @@ _EARLIEST, _LATEST = 1.2e9, 2.2e9
 def dates(dataset: Dataset, columns: Sequence[Column]) -> Iterator[Finding]:
     """Dates that predict the label, also where they hide in a number column."""
     if dataset.times is not None:
-        times = dataset.times.astype(np.float64)
-        columns = [*columns, Column("the time column", times, dataset.labels, False, True)]
+        strength = separation(Column("time", dataset.times, dataset.labels).tally[1])
+        if strength >= _TELLING_AUC:
+            sentence = (
+                f"The share of fraud changes over time (ROC-AUC {strength:.3f}), "
+                "so only a split by time shows how a model will do later"
+            )
+            yield leak("dates", Verdict.ELEVATED, sentence, [], len(dataset))
     for column in columns:
         values, counts = column.tally
         named = column.is_date or (column_key(column.name) in _TIME_NAMES and not column.words)
