@@ -1,8 +1,7 @@
 import json
 
-from chainsieve.contracts.samples import sample
-
 import chainsieve
+from chainsieve.contracts.samples import sample
 from chainsieve.screening.lists_store import AddressList, save_list
 from tests.explorer.fake import address
 

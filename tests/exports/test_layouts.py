@@ -15,8 +15,8 @@ import pytest
 from xopen import xopen
 
 import chainsieve
+from chainsieve.chain.tokens import TRANSFER_TOPIC
 from chainsieve.sources.exports import read_history
-from chainsieve.sources.rows import TRANSFER_TOPIC
 from chainsieve.sources.tables import Upload
 from chainsieve.sources.transfers import Kind, transfers_frame
 from tests import synthetic as s

@@ -26,7 +26,8 @@ def paid(sender, recipient, ether, time=0, **fields):
 def test_outside_text_stays_text_and_nothing_is_loaded():
     token = Transfer("0x" + "1" * 64, 5, "token", address(2), OWNER, "7", 0, address(3), MARKUP)
     finding = Finding("x", Verdict.HIGH, MARKUP, {MARKUP: [MARKUP, {"a": MARKUP}]}, MARKUP)
-    page = account_report([Assessment(OWNER, Verdict.HIGH, 0.9, (finding,))], history(token))
+    transfers = history(token, token._replace(time=500))
+    page = account_report([Assessment(OWNER, Verdict.HIGH, 0.9, (finding,))], transfers)
     tags = []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, _: tags.append(tag)

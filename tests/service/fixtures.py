@@ -1,5 +1,6 @@
 """Anvil, PostgreSQL and a guard, as fixtures. A conftest imports the ones that it needs."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -109,12 +110,13 @@ def location(request, tmp_path):
 @pytest.fixture
 def start(chain, tmp_path):
     """Starts a guard in this process. `policy` is the text of its policy file."""
+    numbers = itertools.count()
     with ExitStack() as stack:
 
-        def started(policy=None, **options):
-            if policy is not None:
-                options["policy"] = tmp_path / "policy.toml"
-                options["policy"].write_text(policy)
+        def started(policy="", **options):
+            patience = "" if "lookup_seconds" in policy else "lookup_seconds = 60\n"
+            options["policy"] = tmp_path / f"policy-{next(numbers)}.toml"
+            options["policy"].write_text(patience + policy)
             options = {"node": chain.url, "port": 0, "poll_seconds": 0.05} | options
             guard = Guarded(stack.enter_context(running(Options(**options))))
             stack.callback(guard.http.close)

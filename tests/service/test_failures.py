@@ -90,7 +90,7 @@ def test_a_well_formed_lie_stores_nothing_and_skips_no_block(chain, relay, start
 def test_a_node_that_hangs_costs_only_the_time_budget(chain, relay, listed, start):
     policy = "lookup_seconds = 0.1\nrules.not-screened.unknown = 'hold'"
     guard, alice = (
-        start(policy, node=relay.origin, watch=False, node_seconds=1),
+        start(policy, node=relay.origin, watch=False, node_seconds=3),
         chain.wallet("alice"),
     )
     over = threading.Event()

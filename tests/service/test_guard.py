@@ -332,7 +332,7 @@ def test_a_burst_is_measured_against_the_gas_price_of_recent_blocks(chain, start
     assert [r.headers.get("x-chainsieve-warnings") for r in responses] == [None] * 4 + ["gas-burst"]
 
 
-def test_watch_only_forwards_and_a_changed_policy_applies_at_once(chain, listed, start, tmp_path):
+def test_watch_only_forwards_and_a_changed_policy_applies_at_once(chain, listed, start):
     guard, alice = start("watch_only = true", watch=False), chain.wallet("alice")
     assert guard.submit(alice.sign(listed, 1)) == "forward"
     assert [(entry.action, entry.advised) for entry in guard.rows("decisions")] == [
@@ -340,10 +340,10 @@ def test_watch_only_forwards_and_a_changed_policy_applies_at_once(chain, listed,
     ]
     assert [alert.rule for alert in guard.rows("alerts")] == ["listed-address"]
 
-    (tmp_path / "policy.toml").write_text("watch_only = maybe")
+    guard.service.options.policy.write_text("watch_only = maybe")
     eventually(lambda: "policy" in guard.service.chores.problems)
     assert guard.service.policy.watch_only
-    (tmp_path / "policy.toml").write_text("watch_only = false")
+    guard.service.options.policy.write_text("watch_only = false")
     eventually(lambda: not guard.service.policy.watch_only)
     assert guard.submit(alice.sign(listed, 1, nonce=1)) == "reject"
 

@@ -152,11 +152,8 @@ def test_sent_again_it_passes_once_allow_listed_but_not_because_a_look_up_fails(
     assert guard.submit(raw) == "hold"
     relay.refused.clear()
     save_list(AddressList.of("good", "allow", [blank])), guard.service.refresh_lists()
-    assert (guard.submit(raw), state(guard, raw), len(relay.submitted())) == (
-        "forward",
-        "released",
-        1,
-    )
+    assert (guard.submit(raw), len(relay.submitted())) == ("forward", 1)
+    eventually(lambda: state(guard, raw) == "released")
 
 
 def test_a_release_is_never_tried_twice_whatever_the_node_does(

@@ -11,7 +11,7 @@ from chainsieve.models.model import Thresholds
 from chainsieve.service.store import tables
 from chainsieve.service.store.histories import stored_history
 from chainsieve.service.store.retention import Retention, prune
-from tests.chain.support import ETHER, Wallet, address, hash_of, look_alike_of
+from tests.chain.support import ETHER, Wallet, address, calldata, hash_of, look_alike_of
 from tests.explorer.fake import FakeExplorer
 from tests.service.support import eventually
 
@@ -79,6 +79,16 @@ def test_it_scans_every_new_contract_with_whatever_the_node_offers(chain, relay,
     ]
     inner = [t.value for t in guard.rows("transfers", kind="internal", recipient=BOB)]
     assert inner == ([] if len(refused) == 3 else ["5"])
+
+
+def test_a_trace_too_deep_to_read_does_not_stall_it(chain, relay, start):
+    deep = b'{"id": 0, "result": [{"result": %b{}%b}]}' % (b'{"calls": [' * 600, b"]}" * 600)
+    relay.refused = {"trace_block"}
+    relay.fault = lambda message: message["method"] == "debug_traceBlockByHash" and (200, deep)
+    guard = start(node=relay.origin)
+    chain.send(chain.wallet("alice"), BOB, 5)
+    guard.catch_up(chain)
+    assert [row.value for row in guard.rows("transfers")] == ["5"]
 
 
 def test_a_whole_history_can_hold_a_payment_and_a_partial_one_cannot(chain, start, location):
@@ -165,6 +175,19 @@ def test_a_reorg_retracts_alerts_and_everything_that_the_blocks_taught(
         chain.request("anvil_mine", 4)
         eventually(lambda state=state: guard.rows("alerts")[0].state == state)
     assert events == [("raised", 1), ("retracted", 1), ("raised", 1), ("final", 1)]
+
+
+def test_the_guards_own_alert_follows_its_transaction_into_another_block(chain, start):
+    approval = calldata("approve(address,uint256)", address("blank"), 5)
+    guard, raw = start(), chain.wallet("alice").sign(address("token"), 0, approval)
+    chain.request("evm_setAutomine", False)
+    assert guard.submit(raw, "eth_sendRawTransaction") == "forward"
+    assert [alert.state for alert in guard.rows("alerts")] == ["pending"]
+    chain.request("anvil_mine", 2)
+    guard.catch_up(chain)
+    chain.request("anvil_reorg", 2, [[raw, 1]])
+    guard.catch_up(chain)
+    assert [(alert.state, alert.block) for alert in guard.rows("alerts")] == [("included", 2)]
 
 
 def test_a_node_that_only_lags_causes_no_retraction(chain, relay, listed, start):

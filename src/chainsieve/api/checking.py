@@ -97,8 +97,8 @@ def check_each(
             advance(1)
 
 
-def not_fetched(address: str, what: str, error: ServiceError) -> Assessment:
-    finding = Finding("not-fetched", Verdict.UNKNOWN, f"the {what} could not be fetched: {error}")
+def not_fetched(address: str, what: str, why: object) -> Assessment:
+    finding = Finding("not-fetched", Verdict.UNKNOWN, f"the {what} could not be fetched: {why}")
     return Assessment(address, Verdict.UNKNOWN, None, (finding,))
 
 
@@ -114,7 +114,7 @@ class Judge:
     def address(self, address: str, history: History, chain: ChainReader | None) -> Assessment:
         (judged,) = self.accounts.assess(history, [address])
         if chain and (of_code := self._code(address, history, chain)):
-            judged = graver(judged, of_code)
+            judged = with_code(judged, of_code)
         notes = [note for note in history.notes if note not in judged.reasons]
         if self._chain_id != MAINNET:
             notes.append(f"the model was trained on mainnet, not on chain {self._chain_id}")
@@ -138,8 +138,11 @@ class Judge:
         return Assessment(address, Verdict.HIGH, None, (finding,))
 
 
-def graver(of_history: Assessment, of_code: Assessment) -> Assessment:
+def with_code(of_history: Assessment, of_code: Assessment) -> Assessment:
     """The more concerning verdict with its score, and the findings of both."""
+    if of_history.verdict is Verdict.HIGH and of_code.score is not None:
+        # As in the guard: a busy contract takes money from strangers just as a phisher does.
+        of_history = replace(of_history, verdict=Verdict.ELEVATED)
     first, second = sorted((of_code, of_history), key=lambda each: -each.verdict.rank)
     return replace(first, subject=of_history.subject, findings=first.findings + second.findings)
 

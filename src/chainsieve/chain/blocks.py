@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from chainsieve.chain.addresses import parse_address
 from chainsieve.chain.encoding import quantity
-from chainsieve.chain.tokens import ETHER
+from chainsieve.chain.tokens import ETHER, TRANSFER_TOPIC
 from chainsieve.chain.traces import InnerCall, inner_calls
 from chainsieve.chain.transactions import (
     Transaction,
@@ -21,7 +21,6 @@ from chainsieve.errors import InputError
 
 Json = Mapping[str, Any]
 
-TRANSFER_TOPIC = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef"
 _WITHDRAWAL_TOPIC = "0x7fcf532c15f0a6db0bd6d0e038bea71d30d808c7d98cb3bf7268a95bf5081b65"
 _ETHER_LOGGER = "0x" + "f" * 39 + "e"  # EIP-7708
 _ONE_WORD = 66

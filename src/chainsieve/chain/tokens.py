@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 ETHER = "ETH"
 WRAPPED_ETHER = "0xc02aaa39b223fe8d0a0e5c4f27ead9083c756cc2"
+TRANSFER_TOPIC = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef"
 
 
 class Token(NamedTuple):

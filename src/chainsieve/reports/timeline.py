@@ -36,7 +36,8 @@ class Timeline:
     step: str
     slots: int
     bars: list[Bar]
-    tallest: int
+    most_received: int
+    most_sent: int
     labels: tuple[str, str, str]
     """The times at the left edge, the middle and the right edge."""
 
@@ -60,5 +61,5 @@ def timeline(own: pl.DataFrame) -> Timeline | None:
     slots = max(bars[-1].slot + 1, _FEWEST_BARS)
     pattern = "%Y-%m-%d" if size >= _DAY else "%b %d %H:%M"
     left, middle, right = (moment(origin + slots * size * part, pattern) for part in (0, 0.5, 1))
-    tallest = max(max(bar.received, bar.sent) for bar in bars)
-    return Timeline(step, slots, bars, tallest, (left, middle, right))
+    most = counts.select("received", "sent").max().row(0)
+    return Timeline(step, slots, bars, most[0], most[1], (left, middle, right))

@@ -16,6 +16,7 @@ import polars as pl
 
 from chainsieve.chain.addresses import ADDRESS_PATTERN, is_address
 from chainsieve.errors import InputError
+from chainsieve.nesting import decode_json
 from chainsieve.progress import log
 from chainsieve.screening.lists_store import AddressList, Entry, ListKind, list_name, today
 from chainsieve.sources.address_files import to_hex
@@ -86,8 +87,8 @@ def _as_table(file: Path | Upload, column: str | None) -> Table:
         text = _COMMENT_LINE.sub("", read_text(content))
         content = replace(content, content=text.encode())
         if text.lstrip().startswith(("[", "{")):
-            with suppress(msgspec.DecodeError, RecursionError):  # It may be JSON Lines.
-                records = _json_records(msgspec.json.decode(text), column)
+            with suppress(msgspec.DecodeError):  # It may be JSON Lines.
+                records = _json_records(decode_json(msgspec.json.Decoder(), text), column)
                 return records_table(records, content.name)
         elif column is None and (lines := _one_a_line(text, content.name)):
             return lines

@@ -39,7 +39,7 @@ class _Denied(Exception):
 class App:
     def __init__(self, service: Service, web: ASGIApp) -> None:
         self._service, self._options, self._web = service, service.options, web
-        self._guard: Guard | None = None
+        self._guard = Guard(service, service.node.url) if service.node else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -80,13 +80,11 @@ class App:
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
-        if self._service.node is not None:
-            self._guard = Guard(self._service, self._service.node.url)
         self._service.chores.start()
         await send({"type": "lifespan.startup.complete"})
         await receive()
         if self._guard is not None:
-            await self._guard.close()
+            self._guard.close()
         await asyncio.to_thread(self._service.close)
         await send({"type": "lifespan.shutdown.complete"})
 

@@ -182,7 +182,7 @@ def _within_traffic(new: Model, old: Model, traffic: Array) -> Model:
         return new
     before, after = (model.predictor.scores(traffic) for model in (old, new))
     raised = [
-        max(limit, _above_all_but(after, max(np.sum(before >= limit), budget * len(traffic))))
+        max(limit, _above_all_but(after, max(int(np.sum(before >= limit)), budget * len(traffic))))
         for limit, budget in (
             (old.thresholds.elevated, ELEVATED_BUDGET),
             (old.thresholds.high, HIGH_BUDGET),

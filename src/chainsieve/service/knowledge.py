@@ -199,8 +199,9 @@ class ServiceFacts(RememberedFacts):
         rows = self._stored(
             f"the history of {sender}", self._knowledge.store.look_up, _PAST, sender
         )
-        by_nonce = {sent.nonce: sent for sent in super().past(sender)}
-        return list((by_nonce | {row[1]: Sent._make(row) for row in rows or ()}).values())
+        stored = list(map(Sent._make, rows or ()))
+        mined = {sent.nonce for sent in stored}
+        return stored + [sent for sent in super().past(sender) if sent.nonce not in mined]
 
     def balance(self, owner: str, asset: str) -> int | None:
         knowledge = self._knowledge

@@ -13,9 +13,9 @@ import polars as pl
 from fastapi import UploadFile
 
 from chainsieve.accounts.features import every_account
-from chainsieve.api.checking import graver, not_fetched
+from chainsieve.api.checking import not_fetched, with_code
 from chainsieve.contracts.artifacts import parse_hex
-from chainsieve.errors import InputError, ServiceError
+from chainsieve.errors import InputError
 from chainsieve.findings import Assessment
 from chainsieve.service.core import Service
 from chainsieve.service.knowledge import Reach
@@ -30,6 +30,7 @@ MOST_UNPACKED_BYTES = 256 << 20
 MOST_PARQUET_ROWS = 1_000_000
 
 _LOOK_UP_SECONDS = 10
+_LATE = "no answer has come so far"
 # Uploads share a process with the guard, so only one at a time takes its memory.
 _reading_upload = threading.Lock()
 
@@ -50,14 +51,17 @@ def assess_addresses(service: Service, addresses: Sequence[str]) -> list[Assessm
     }
     if unscored := [account for address, account in accounts.items() if address not in judged]:
         judged |= {assessment.subject: assessment for assessment in scores.rescore(unscored)}
+    for address in incomplete:
+        if accounts[address].fetched is None:
+            findings = judged[address].findings + not_fetched(address, "history", _LATE).findings
+            judged[address] = replace(judged[address], findings=findings)
     facts = service.facts(Reach.NETWORK, deadline)
     for address in [address for address, account in accounts.items() if not account.signs]:
         code = facts.code(address)
         if code is not None and code.assessment is not None:
-            judged[address] = graver(judged[address], code.assessment)
+            judged[address] = with_code(judged[address], code.assessment)
         elif code is None and (service.node or service.explorer):
-            late = ServiceError("no answer came in time")
-            judged[address] = graver(judged[address], not_fetched(address, "code", late))
+            judged[address] = with_code(judged[address], not_fetched(address, "code", _LATE))
     return [service.lists.apply_to(judged[address]) for address in addresses]
 
 

@@ -1,7 +1,7 @@
 """Health, readiness and Prometheus metrics."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -37,7 +37,7 @@ async def health() -> dict[str, str]:
 @router.get("/readyz")
 def readiness(service: Served) -> Response:
     """Whether a transaction could be screened and sent now. It is open, so it gives no detail."""
-    checks = {"store": lambda: service.store.get("chain_id")}
+    checks: dict[str, Callable[[], object]] = {"store": lambda: service.store.get("chain_id")}
     if service.node:
         checks["node"] = service.node.block_number
     failing = ["audit log"] if "audit log" in service.chores.problems else []

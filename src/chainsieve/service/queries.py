@@ -44,9 +44,13 @@ class Query(BaseModel, Generic[R]):
     selective: ClassVar[tuple[str, ...]] = ()
     """Filters that leave few rows, best first."""
 
-    before: Id | None = Field(None, description="Only ids below this. The newest come first.")
-    after: Id | None = Field(None, description="Only ids above this. The oldest come first.")
-    limit: int = Field(50, ge=1, le=MOST_ITEMS)
+    before: Id | None = Field(
+        default=None, description="Only ids below this. The newest come first."
+    )
+    after: Id | None = Field(
+        default=None, description="Only ids above this. The oldest come first."
+    )
+    limit: int = Field(default=50, ge=1, le=MOST_ITEMS)
 
     def page(self, store: Store) -> Page[R]:
         key = self.table.c.id
@@ -164,8 +168,8 @@ class ListEntry(records.Record):
 
 
 class ListQuery(BaseModel):
-    after: Id = Field(0, description="Only ids above this.")
-    limit: int = Field(50, ge=1, le=MOST_ITEMS)
+    after: Id = Field(default=0, description="Only ids above this.")
+    limit: int = Field(default=50, ge=1, le=MOST_ITEMS)
 
     def page(self, lists: AddressLists, name: str) -> Page[ListEntry]:
         listed = next((each for each in lists.lists if each.name == name), None)

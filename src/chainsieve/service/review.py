@@ -1,6 +1,7 @@
 """What can happen to a held transaction: release, rejection, expiry."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -8,7 +9,7 @@ import sqlalchemy as sa
 
 from chainsieve.errors import ServiceError
 from chainsieve.service.store.audit import GUARD
-from chainsieve.service.store.database import Store, chunks
+from chainsieve.service.store.database import Store, StoreError, chunks
 from chainsieve.service.store.holds import HoldError, HoldState, find_hold, move_holds
 from chainsieve.service.store.tables import holds
 from chainsieve.sources.node import Node, RpcError, as_number
@@ -41,15 +42,16 @@ class Review:
         method, params = hold.method, msgspec.json.decode(hold.params)
         if method == "eth_sendRawTransactionSync":  # Nobody is waiting for the receipt now.
             method, params = "eth_sendRawTransaction", params[:1]
+        outcome, why = HoldState.RELEASED, None
         try:
             self._node.request(method, *params)
         except RpcError as refusal:
-            self._move(hash_, HoldState.SENDING, HoldState.FAILED, reviewer, str(refusal))
-            return HoldState.FAILED
+            outcome, why = HoldState.FAILED, str(refusal)
         except ServiceError:
             return HoldState.SENDING  # It may have arrived. `sweep` finds out.
-        self._move(hash_, HoldState.SENDING, HoldState.RELEASED, reviewer)
-        return HoldState.RELEASED
+        with suppress(StoreError):  # Likewise.
+            self._move(hash_, HoldState.SENDING, outcome, note=why)
+        return outcome
 
     def reject(self, hash_: str, reviewer: str, note: str | None = None) -> None:
         """Never send the transaction. Raises `HoldError` if it is no longer held."""

@@ -90,6 +90,7 @@ def serve(options: Options) -> None:
         # The watcher's thread and the collector would each keep a request waiting for 5 ms.
         sys.setswitchinterval(0.001)
         gc.freeze()
+        gc.set_threshold(20_000)
         announce(Running(_url(listener), service))
         server.run([listener])
 

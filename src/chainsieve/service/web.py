@@ -6,6 +6,7 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.routing import compile_path
 
 from chainsieve import __version__
 from chainsieve.errors import ChainsieveError
@@ -90,7 +91,16 @@ async def _handle(request: Request, error: Exception) -> Response:
     elif isinstance(error, ChainsieveError):
         error = HTTPException(status_of(error), str(error).encode(errors="replace").decode())
     assert isinstance(error, HTTPException)
+    if error.status_code == 405 and (methods := _documented_methods(request)):
+        error.headers = {"allow": methods}
     return _refusal(request, error)
+
+
+def _documented_methods(request: Request) -> str:
+    """Starlette names only the methods of the first route with the path."""
+    paths = request.app.openapi()["paths"]
+    matching = [path for path in paths if compile_path(path)[0].match(request.scope["path"])]
+    return ", ".join(method.upper() for path in matching for method in paths[path])
 
 
 def _refusal(request: Request, refusal: HTTPException) -> Response:

@@ -12,6 +12,7 @@ import httpx
 import msgspec
 
 from chainsieve.errors import ServiceError
+from chainsieve.nesting import decode_json
 from chainsieve.sources.explorer_settings import ExplorerKind, ExplorerSettings
 
 T = TypeVar("T")
@@ -137,11 +138,11 @@ class Requests:
                     body += chunk
                     if len(body) > _LARGEST_REPLY_BYTES or time.monotonic() > deadline:
                         raise _Failure("the reply did not end")
-            return msgspec.json.decode(body, type=Row)
+            return decode_json(msgspec.json.Decoder(Row), body)
         except httpx.HTTPError as error:
             # Only the kind of error is kept: its text may quote the URL, and so the key.
             raise _Failure(f"no answer ({type(error).__name__})") from None
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError:
             raise _Failure("the reply is not a JSON object") from None
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from chainsieve.chain.encoding import from_hex, quantity, to_hex
 from chainsieve.errors import InputError, ServiceError
+from chainsieve.nesting import TooDeep, decode_json
 
 Call = tuple[str, Sequence[object]]
 
@@ -23,6 +24,10 @@ class RpcError(ServiceError):
     def __init__(self, method: str, code: object, message: object) -> None:
         super().__init__(f"the node refused {method}: {str(message)[:200]}")
         self.code = code
+
+
+class AnswerTooDeep(ServiceError):
+    """The answer nests too deeply to be read, as the trace of a valid transaction can."""
 
 
 class _Reply(msgspec.Struct):
@@ -129,8 +134,10 @@ class Node:
             raise ServiceError(f"the node at {self.name} did not answer ({cause})") from None
         if response.is_success or response.status_code == httpx.codes.BAD_REQUEST:
             try:
-                return _REPLIES.decode(response.content)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                return decode_json(_REPLIES, response.content)
+            except TooDeep as error:
+                raise AnswerTooDeep(f"the node's answer to {method}: {error}") from None
+            except (msgspec.DecodeError, UnicodeDecodeError):
                 raise _rubbish(method) from None
         raise ServiceError(f"the node at {self.name} answered HTTP {response.status_code}")
 

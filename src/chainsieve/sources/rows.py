@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
+from chainsieve.chain.tokens import TRANSFER_TOPIC
 from chainsieve.errors import InputError
 from chainsieve.sources import amounts
 from chainsieve.sources.address_files import to_addresses, to_hex
@@ -13,7 +14,6 @@ from chainsieve.sources.layouts import Holds, Layout
 from chainsieve.sources.table import Table
 from chainsieve.sources.transfers import ETHER, ETHER_DECIMALS, KIND, SCHEMA, Kind
 
-TRANSFER_TOPIC = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef"
 # EIP-7708 logs plain ether transfers as if this address were a token.
 _ETHER_LOGGER = "0x" + "f" * 39 + "e"
 # These run other code on the caller's own balance, so the value that they show goes nowhere.

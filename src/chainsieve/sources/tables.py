@@ -11,6 +11,7 @@ import msgspec
 import polars as pl
 
 from chainsieve.errors import InputError
+from chainsieve.nesting import decode_json
 from chainsieve.sources.delimited import BATCH_CHARACTERS, header_index, read_delimited, tidy
 from chainsieve.sources.files import (
     MAX_UNPACKED_BYTES,
@@ -149,8 +150,8 @@ def _read_json(stream: TextIO, name: str) -> Iterator[Documents]:
     while not first.strip():
         first, row = stream.readline(MAX_UNPACKED_BYTES), row + 1
     try:
-        value = _JSON.decode(first)
-    except (msgspec.DecodeError, RecursionError):  # One document, spread over many lines.
+        value = decode_json(_JSON, first)
+    except msgspec.DecodeError:  # One document, spread over many lines.
         pieces = [first]
         while piece := stream.read(BATCH_CHARACTERS):
             pieces.append(piece)
@@ -177,6 +178,6 @@ def _read_json(stream: TextIO, name: str) -> Iterator[Documents]:
 
 def _decode(text: str, name: str, row: int) -> Any:
     try:
-        return _JSON.decode(text)
-    except (msgspec.DecodeError, RecursionError) as error:
+        return decode_json(_JSON, text)
+    except msgspec.DecodeError as error:
         raise InputError(f"{name}, row {row}: not valid JSON: {error}") from None

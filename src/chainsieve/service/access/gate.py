@@ -16,8 +16,8 @@ from chainsieve.service.access.tokens import Role, User, user_of_session, user_o
 from chainsieve.service.core import Service
 from chainsieve.service.store.database import Store
 
-REQUESTS_PER_SECOND = 200
-BURST = 1_000
+REQUESTS_PER_SECOND = 500
+BURST = 5_000
 BODY_BYTES = 4 << 20
 UPLOAD_BYTES = 64 << 20
 

@@ -62,8 +62,8 @@ def add_token(
 
 
 @router.post("/settings/tokens/{name}/revoke")
-def revoke_token(name: str, service: Served, _: Admin) -> Response:
-    tokens.revoke_token(service.store, name)
+def revoke_token(name: str, service: Served, user: Admin) -> Response:
+    operating.revoke_token(name, service, user)
     return go("/settings", f"Revoked the token {name}.")
 
 

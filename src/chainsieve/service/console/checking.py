@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from chainsieve.chain.addresses import parse_address
 from chainsieve.chain.transactions import decode_transaction, transaction_from_json
 from chainsieve.errors import InputError
+from chainsieve.nesting import decode_json
 from chainsieve.reports.account import DETAILED, activity, by_concern
 from chainsieve.service import lookups
 from chainsieve.service.access.gate import Reader, Served, require
@@ -59,8 +60,9 @@ def bytecode(bytecode: Text, request: Request, service: Served) -> Response:
 def transaction(transaction: Text, request: Request, service: Served) -> Response:
     if transaction.lstrip().startswith("{"):
         try:
-            read = transaction_from_json(msgspec.json.decode(transaction, type=dict[str, Any]))
-        except (msgspec.DecodeError, RecursionError) as error:
+            fields = decode_json(msgspec.json.Decoder(dict[str, Any]), transaction)
+            read = transaction_from_json(fields)
+        except msgspec.DecodeError as error:
             raise InputError(f"not a transaction object: {error}") from None
     else:
         read = decode_transaction(transaction)

@@ -75,7 +75,9 @@ def render(request: Request, template: str, status: int = 200, **context: object
 
 def page(request: Request, template: str, **context: object) -> Response:
     """A page for someone who is signed in."""
-    return render(request, template, held=held_count(request.app.state.service.store), **context)
+    return render(
+        request, template, 200, held=held_count(request.app.state.service.store), **context
+    )
 
 
 def refusal_page(request: Request, refusal: HTTPException) -> Response:

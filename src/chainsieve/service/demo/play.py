@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from chainsieve.chain.transactions import decode_transaction
+from chainsieve.chain.addresses import parse_address
 from chainsieve.contracts.samples import sample
 from chainsieve.errors import ServiceError
 from chainsieve.screening.rule import Action
@@ -25,6 +25,9 @@ ETHER = 10**18
 _STORY_SECONDS = 5 * 86_400
 _SECONDS_TO_CATCH_UP = 60
 _APPROVE = bytes.fromhex("095ea7b3")
+
+
+_Scene = Iterator[tuple[str, tuple[str, str]]]
 
 
 class Step(NamedTuple):
@@ -48,10 +51,12 @@ class Stage:
             self.node.request("anvil_setBalance", wallet.address, hex(ether * ETHER))
         return wallet
 
-    def send(self, wallet: Wallet, to: str | None, value: int = 0, data: bytes = b"") -> str:
+    def send(self, wallet: Wallet, to: str | None, value: int = 0, data: bytes = b"") -> Any:
         signed = wallet.sign(self.node.get_nonce(wallet.address), to, value, data)
-        self.node.request("eth_sendRawTransactionSync", signed)
-        return signed
+        return self.node.request("eth_sendRawTransactionSync", signed)
+
+    def deploy(self, code: bytes) -> str:
+        return parse_address(self.send(self.wallet(10), None, 0, code)["contractAddress"])
 
     def catch_up(self) -> None:
         service, deadline = self.guard.service, time.monotonic() + _SECONDS_TO_CATCH_UP
@@ -86,12 +91,12 @@ class Stage:
         if error is None:
             warnings = response.headers.get("x-chainsieve-warnings", "")
             return Action.WARN if warnings else Action.FORWARD, warnings
-        if "action" not in (data_ := error.get("data") or {}):
+        if "action" not in (refusal := error.get("data") or {}):
             raise ServiceError(f"the demo's transaction failed: {error['message']}")
-        return data_["action"], data_["reasons"][0]
+        return refusal["action"], refusal["reasons"][0]
 
 
-def _phishing(stage: Stage) -> Iterator[tuple[str, tuple[str, str]]]:
+def _phishing(stage: Stage) -> _Scene:
     chance, phisher, stash = random.Random(7), stage.wallet(), stage.wallet()
     for victims in 14, 10, 6:
         for _ in range(victims):
@@ -107,7 +112,7 @@ def _phishing(stage: Stage) -> Iterator[tuple[str, tuple[str, str]]]:
     yield "Ben approves the site's blank address", stage.ask(stage.wallet(10), token, 0, unlimited)
 
 
-def _poisoning(stage: Stage) -> Iterator[tuple[str, tuple[str, str]]]:
+def _poisoning(stage: Stage) -> _Scene:
     carol, landlord = stage.wallet(10), stage.wallet().address
     yield "Carol pays her landlord", stage.ask(carol, landlord, ETHER)
     # Real poisoners search for such a key. A local chain can simply act without one.
@@ -121,14 +126,11 @@ def _poisoning(stage: Stage) -> Iterator[tuple[str, tuple[str, str]]]:
     yield "Carol copies it from her history and pays", stage.ask(carol, copy, ETHER)
 
 
-def _ponzi(stage: Stage) -> Iterator[tuple[str, tuple[str, str]]]:
-    for name, investor in ("doubler", "Dan"), ("escrow", None):
-        deployment = stage.send(stage.wallet(10), None, 0, sample(name).creation)
-        contract = decode_transaction(deployment).created
-        assert contract is not None
-        yield f"Someone deploys the {name} contract", stage.alert(contract)
-        if investor:
-            yield f"{investor} invests in it", stage.ask(stage.wallet(10), contract, ETHER)
+def _ponzi(stage: Stage) -> _Scene:
+    scheme = stage.deploy(sample("doubler").creation)
+    yield "Someone deploys a contract that doubles deposits", stage.alert(scheme)
+    yield "Dan invests in it", stage.ask(stage.wallet(10), scheme, ETHER)
+    yield "Someone deploys an honest escrow", stage.alert(stage.deploy(sample("escrow").creation))
 
 
 def play(stage: Stage) -> Iterator[Step]:

@@ -35,16 +35,14 @@ class Reply(NamedTuple):
 
 
 class Guard:
-    """Make it inside the running event loop."""
-
     def __init__(self, service: Service, node_url: str) -> None:
         self._service = service
         self._gate = Gate(service)
-        self.upstream = Upstream(node_url, service.options.node_seconds)
+        self._upstream = Upstream(node_url, service.options.node_seconds)
 
-    async def close(self) -> None:
+    def close(self) -> None:
         self._gate.close()
-        await self.upstream.close()
+        self._upstream.close()
 
     async def answer(self, body: bytes, subscribe: Subscribe | None = None) -> Reply:
         warnings: set[str] = set()
@@ -65,9 +63,9 @@ class Guard:
             await subscribe(call)
             return b""
         if (submission := self._classify(call)) is None:
-            return await self.upstream.send(call)
+            return await self._upstream.send(call)
         judged = await self._gate.judge(submission)
-        reply = await self.upstream.send(await self._admit(submission, judged, warnings))
+        reply = await self._upstream.send(await self._admit(submission, judged, warnings))
         self._gate.learn(submission, judged, reply)
         return reply
 
@@ -124,7 +122,7 @@ class Guard:
             except (Refusal, AlreadySent) as stop:
                 replies[place] = _stopped(submission.call, stop)
         if places := sorted(passing):
-            answers = await self.upstream.send_batch([passing[place] for place in places])
+            answers = await self._upstream.send_batch([passing[place] for place in places])
             replies.update(zip(places, answers, strict=True))
         for place in sorted(passing.keys() & submissions.keys()):
             self._gate.learn(submissions[place], judging[place].result(), replies[place])

@@ -201,7 +201,7 @@ class Gate:
                 raise self._reject(decision, method)
             if cleared and state in (HoldState.HELD, HoldState.EXPIRED):
                 note = "its sender sent it again, and it now passes"
-                if holds.move_holds(store, this, state, HoldState.RELEASED, note=note):
+                if holds.move_holds(store, this, state, HoldState.SENDING, note=note):
                     return
                 hold = hold._replace(state=holds.find_hold(store, hold.hash).state)
         except StoreError as error:
@@ -210,7 +210,7 @@ class Gate:
             hold = hold._replace(state=HoldState.EXPIRED)
         entry = Entry.of(decision, method, self._service.model_ids, f"its state is {hold.state}")
         self._service.audit.record(entry._replace(action="repeated", alerts=()))
-        if hold.state in _SENT and not method.endswith("Sync"):
+        if hold.state == HoldState.RELEASED and not method.endswith("Sync"):
             raise AlreadySent(hold.hash)
         raise refusals.of_hold(decision, hold)
 

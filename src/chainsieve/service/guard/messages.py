@@ -1,10 +1,11 @@
 """JSON-RPC as the guard reads and writes it."""
 
-import re
 from typing import Any
 
 import msgspec
 from msgspec import Raw
+
+from chainsieve.nesting import TooDeep, check_depth
 
 MOST_BYTES = 5 << 20  # Geth's limits, so that nothing it would take is refused here.
 MOST_CALLS = 1000
@@ -19,9 +20,6 @@ REJECTED = -32003
 LIMIT_EXCEEDED = -32005
 
 _NULL = Raw(b"null")
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_BRACES = bytes.maketrans(b"{}", b"[]")
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 encode = msgspec.json.encode
 
@@ -89,8 +87,10 @@ def is_success(reply: bytes) -> bool:
 
 def parse_request(body: bytes) -> Call | list[Call | Refusal]:
     """One call, or a batch in which each faulty call has become its refusal."""
-    if _is_too_deep(body):
-        raise Refusal(LIMIT_EXCEEDED, f"the JSON is unbalanced or nested over {MOST_DEPTH} deep")
+    try:
+        check_depth(body, MOST_DEPTH)
+    except TooDeep as error:
+        raise Refusal(LIMIT_EXCEEDED, f"the request is refused: {error}") from None
     request = _parse(_REQUEST, body)
     if isinstance(request, Call):
         return request
@@ -117,14 +117,3 @@ def _parse(decoder: msgspec.json.Decoder[Any], content: bytes | Raw) -> Any:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Refusal(PARSE_ERROR, str(error)) from None
     return parsed
-
-
-def _is_too_deep(body: bytes) -> bool:
-    if body.count(b"[") + body.count(b"{") <= MOST_DEPTH:
-        return False
-    brackets = _STRING.sub(b"", body).translate(_BRACES, _NOT_BRACKETS)
-    if b"[" * (MOST_DEPTH + 1) in brackets:
-        return True
-    for _ in range(MOST_DEPTH):
-        brackets = brackets.replace(b"[]", b"")
-    return bool(brackets)

@@ -51,7 +51,7 @@ def of_hold(decision: Decision, hold: HoldSummary) -> Refusal:
     if state in _ENDINGS:
         refusal = rejected(decision, _ENDINGS[state])
     else:
-        message = "a reviewer has released this transaction already: ask for its receipt"
+        message = "this transaction has been released already: ask for its receipt"
         refusal = Refusal(REJECTED, message, _data(decision, Action.FORWARD))
     refusal.data["state"] = state
     return refusal

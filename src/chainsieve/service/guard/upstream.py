@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-import aiohttp
 import msgspec
 
+from chainsieve.nesting import decode_json
 from chainsieve.service.guard.messages import UNAVAILABLE, Answer, Call, Refusal, encode
+from chainsieve.service.guard.poster import Poster
 
-_MOST_REPLY_BYTES = 256 << 20
 _ANSWERS = msgspec.json.Decoder(Answer | list[Answer])
-_HEADERS = {"content-type": "application/json"}
 
 
 def _failure(cause: str) -> Refusal:
@@ -20,15 +19,10 @@ class Upstream:
     """Nothing is ever sent twice: a call that fails is the client's to repeat."""
 
     def __init__(self, url: str, seconds: float) -> None:
-        self._url = url
-        self.session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=2),
-            timeout=aiohttp.ClientTimeout(total=seconds),
-            cookie_jar=aiohttp.DummyCookieJar(),
-        )
+        self._poster = Poster(url, seconds)
 
-    async def close(self) -> None:
-        await self.session.close()
+    def close(self) -> None:
+        self._poster.close()
 
     async def send(self, call: Call) -> bytes:
         """The node's reply to one call. Raises `Refusal` if there is none."""
@@ -62,21 +56,13 @@ class Upstream:
 
     async def _post(self, body: bytes) -> bytes:
         try:
-            async with self.session.post(
-                self._url, data=body, headers=_HEADERS, allow_redirects=False
-            ) as response:
-                content = bytearray()
-                while piece := await response.content.readany():
-                    content += piece
-                    if len(content) > _MOST_REPLY_BYTES:
-                        raise _failure("answered with more than 256 MiB")
-                return bytes(content)
-        except (aiohttp.ClientError, TimeoutError) as error:  # Its text would name the URL.
+            return await self._poster.post(body)
+        except OSError as error:  # Its text could name the node, which clients need not know.
             raise _failure(f"did not answer ({type(error).__name__})") from None
 
 
 def _answers(content: bytes) -> Answer | list[Answer]:
     try:
-        return _ANSWERS.decode(content)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return decode_json(_ANSWERS, content)
+    except (msgspec.DecodeError, UnicodeDecodeError):
         raise _failure("answered with something other than JSON-RPC") from None

@@ -5,8 +5,9 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-import aiohttp
 from starlette.types import Receive, Send
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import WebSocketException
 
 from chainsieve.service.guard.dispatch import Guard
 from chainsieve.service.guard.messages import UNAVAILABLE, Call, Refusal
@@ -19,7 +20,7 @@ _TRY_AGAIN_LATER = 1013
 class Connection:
     def __init__(self, guard: Guard, node_url: str, receive: Receive, send: Send) -> None:
         self._guard, self._node_url, self._receive, self._send = guard, node_url, receive, send
-        self._node: aiohttp.ClientWebSocketResponse | None = None
+        self._node: ClientConnection | None = None
         self._connecting = asyncio.Lock()
         self._room = asyncio.Semaphore(_MOST_AT_ONCE)
         self._tasks: set[asyncio.Task[None]] = set()
@@ -65,20 +66,20 @@ class Connection:
                 if not self._open:
                     return
                 if self._node is None:
-                    self._node = await self._guard.upstream.session.ws_connect(
-                        self._node_url, heartbeat=30, max_msg_size=_MOST_EVENT_BYTES
+                    self._node = await connect(
+                        self._node_url, max_size=_MOST_EVENT_BYTES, proxy=None
                     )
                     self._start(self._relay(self._node))
-            await self._node.send_str(call.encoded().decode(errors="replace"))
-        except (aiohttp.ClientError, OSError):
+            await self._node.send(call.encoded().decode(errors="replace"))
+        except (WebSocketException, OSError, ValueError):
             raise Refusal(
                 UNAVAILABLE, "the node's WebSocket did not answer (see --node-ws)"
             ) from None
 
-    async def _relay(self, node: aiohttp.ClientWebSocketResponse) -> None:
-        async for message in node:
-            if message.type is aiohttp.WSMsgType.TEXT:
-                await self._tell({"type": "websocket.send", "text": message.data})
+    async def _relay(self, node: ClientConnection) -> None:
+        with suppress(WebSocketException):
+            while True:
+                await self._tell({"type": "websocket.send", "text": await node.recv(decode=True)})
         # Its subscriptions are gone. Hanging up is how a client learns to make them again.
         await self._tell({"type": "websocket.close", "code": _TRY_AGAIN_LATER})
         self._open = False

@@ -29,10 +29,6 @@ _KINDS: dict[str, type[queries.Query[Any]]] = {
 _TIMES = ("time", "created", "expires", "decided")
 
 
-class CsvResponse(StreamingResponse):
-    media_type = "text/csv"
-
-
 def _flat(record: Record) -> dict[str, Any]:
     row = record.model_dump(mode="json")
     if "findings" in row:
@@ -47,26 +43,28 @@ def _as_csv(pages: Iterable[Sequence[Record]], columns: list[str]) -> Iterator[b
         rows = pl.DataFrame(list(map(_flat, page)), schema=columns, infer_schema_length=None)
         times = [pl.from_epoch(pl.col(name).cast(pl.Int64)) for name in _TIMES if name in columns]
         piece = io.BytesIO()
-        write_rows(rows.with_columns(times), piece, "csv", header=not number)
-        yield piece.getvalue()
+        write_rows([rows.with_columns(times)], piece, "csv")
+        header, _, lines = piece.getvalue().partition(b"\n")
+        yield lines if number else b"\n".join([header, lines])
 
 
 def _add_routes(name: str, kind: Any) -> None:
     def page(query: Annotated[kind, InQuery()], service: Served) -> Any:
         return query.page(service.store)
 
-    def export(query: Annotated[kind, InQuery()], service: Served) -> CsvResponse:
+    def export(query: Annotated[kind, InQuery()], service: Served) -> StreamingResponse:
         pieces = _as_csv(query.pages(service.store), list(kind.record.model_fields))
         first = next(pieces)  # While a failing store can still be answered with a status.
         saved_as = {"content-disposition": f'attachment; filename="{name}.csv"'}
-        return CsvResponse(chain([first], pieces), headers=saved_as)
+        return StreamingResponse(chain([first], pieces), headers=saved_as, media_type="text/csv")
 
-    router.get(f"/{name}", name=f"list_{name}", response_model=Page[kind.record])(page)  # type: ignore[name-defined]
+    router.get(f"/{name}", name=f"list_{name}", response_model=Page[kind.record])(page)
     router.get(
         f"/{name}.csv",
         name=f"export_{name}",
         description="Every row that matches. `limit` does not apply.",
-        response_class=CsvResponse,
+        response_class=StreamingResponse,
+        responses={200: {"content": {"text/csv": {}}}},
     )(export)
 
 

@@ -12,6 +12,7 @@ from chainsieve.service.access.gate import Admin, Served
 from chainsieve.service.overview import ModelInUse, Overview, models_in_use, overview
 from chainsieve.service.recalibration import Recalibration, recalibrate
 from chainsieve.service.records import Id, Severity
+from chainsieve.service.refusals import ConflictError
 
 router = APIRouter(tags=["operating"])
 
@@ -22,12 +23,14 @@ class Models(BaseModel):
 
 
 class Recalibrate(BaseModel):
-    apply: bool = Field(False, strict=True, description="Otherwise it only says what would change.")
+    apply: bool = Field(
+        default=False, strict=True, description="Otherwise it only says what would change."
+    )
 
 
 class NewWebhook(BaseModel):
     url: str = Field(pattern=r"^https?://[!-~]+$", max_length=2000)
-    severity: Severity = Field("elevated", description="The least severity to send.")
+    severity: Severity = Field(default="elevated", description="The least severity to send.")
 
 
 class WebhookSecret(BaseModel):
@@ -119,6 +122,8 @@ def add_token(body: NewToken, service: Served, _: Admin) -> TokenSecret:
 
 @router.delete("/tokens/{name}", status_code=204)
 def revoke_token(
-    name: Annotated[str, Path(pattern=tokens.NAME_PATTERN)], service: Served, _: Admin
+    name: Annotated[str, Path(pattern=tokens.NAME_PATTERN)], service: Served, user: Admin
 ) -> None:
+    if name == user.name:
+        raise ConflictError("a token cannot revoke itself, which might lock everyone out")
     tokens.revoke_token(service.store, name)

@@ -90,28 +90,28 @@ def raise_alerts(store: Store, connection: sa.Connection, raised: Iterable[Alert
     _announce(store, connection, "raised", new_ids)
 
 
-def include(connection: sa.Connection, hashes: Sequence[str | None], block: int) -> None:
-    """Pending alerts on these transactions are now in a block."""
+def include(
+    store: Store, connection: sa.Connection, hashes: Sequence[str | None], block: int
+) -> None:
+    """These transactions are now in a block, and so is what was found before they were mined."""
+    columns = sa.select(alerts.c.id, alerts.c.state, alerts.c.origin)
     for some in chunks(hashes):
         # Asked by hash alone, since SQLite would rather walk every pending alert.
-        found = connection.execute(
-            sa.select(alerts.c.id, alerts.c.state).where(alerts.c.hash.in_(some))
-        )
-        if ids := [id_ for id_, state in found if state == AlertState.PENDING]:
-            _move(connection, alerts.c.id.in_(ids), AlertState.INCLUDED, block=block)
+        found = connection.execute(columns.where(alerts.c.hash.in_(some))).all()
+        pending = [row.id for row in found if row.state == AlertState.PENDING]
+        back = [
+            row.id
+            for row in found
+            if row.state == AlertState.RETRACTED and row.origin != Origin.BLOCK
+        ]
+        if pending or back:
+            _move(connection, alerts.c.id.in_(pending + back), AlertState.INCLUDED, block=block)
+            _announce(store, connection, "raised", back)
 
 
 def retract(store: Store, connection: sa.Connection, block: int) -> None:
-    _announce(
-        store,
-        connection,
-        "retracted",
-        _move(
-            connection,
-            (alerts.c.block == block) & (alerts.c.state != AlertState.RETRACTED.value),
-            AlertState.RETRACTED,
-        ),
-    )
+    standing = (alerts.c.block == block) & (alerts.c.state != AlertState.RETRACTED.value)
+    _announce(store, connection, "retracted", _move(connection, standing, AlertState.RETRACTED))
 
 
 def confirm(store: Store, safe: int, final: int) -> None:

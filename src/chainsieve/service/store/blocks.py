@@ -111,7 +111,7 @@ def add_block(store: Store, digest: Digest, *, following: bool) -> bool:
         save_lessons(store, connection, digest.lessons, block.number)
         _add_contracts(store, connection, digest, now)
         alerts.raise_alerts(store, connection, digest.alerts)
-        alerts.include(connection, [tx.hash for tx in block.transactions], block.number)
+        alerts.include(store, connection, [tx.hash for tx in block.transactions], block.number)
         store.count(connection, {"blocks": 1, "transactions": len(block.transactions)})
     return True
 

@@ -21,6 +21,7 @@ T = TypeVar("T")
 AlertHook = Callable[[sa.Connection, str, Sequence[int]], None]
 
 _WAIT_SECONDS = 20
+_IDLE_READERS = 10
 _MIGRATION_LOCK = 0x636861696E
 
 
@@ -109,6 +110,7 @@ class Store:
         self._one_writer: AbstractContextManager[object] = (
             threading.Lock() if self.is_local else nullcontext()
         )
+        self._idle_readers: list[Any] = []
         self._migrate()
 
     def __enter__(self) -> Self:
@@ -118,6 +120,8 @@ class Store:
         self.close()
 
     def close(self) -> None:
+        while self._idle_readers:
+            self._idle_readers.pop().close()
         self.engine.dispose()
 
     def _failure(self, error: Exception) -> StoreError:
@@ -145,17 +149,37 @@ class Store:
             yield connection
 
     def look_up(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-        """A query with `?` for parameters, straight on the driver: ten times faster than Core."""
+        """A query with `?` for parameters, straight on the driver.
+
+        Its connections stay out of the pool, whose bookkeeping costs more than a point query.
+        """
         try:
-            connection = self.engine.raw_connection()
-            try:
-                cursor = connection.cursor()
-                cursor.execute(self._for_driver(sql), parameters)
-                return list(map(tuple, cursor.fetchall()))
-            finally:
-                connection.close()
+            reader, is_new = self._idle_readers.pop(), False
+        except IndexError:
+            reader, is_new = self._new_reader(), True
+        try:
+            rows: list[tuple[Any, ...]] = reader.execute(
+                self._for_driver(sql), parameters
+            ).fetchall()
+        except self._errors as error:
+            reader.close()
+            if is_new:
+                raise self._failure(error) from error
+            return self.look_up(sql, *parameters)  # The server may have dropped an idle connection.
+        if len(self._idle_readers) < _IDLE_READERS:
+            self._idle_readers.append(reader)
+        else:
+            reader.close()
+        return rows
+
+    def _new_reader(self) -> Any:
+        try:
+            pooled = self.engine.raw_connection()
         except self._errors as error:
             raise self._failure(error) from error
+        reader = pooled.driver_connection
+        pooled.detach()
+        return reader
 
     def execute_many(
         self, connection: sa.Connection, sql: str, rows: Sequence[tuple[Any, ...]]

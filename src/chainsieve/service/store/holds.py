@@ -133,5 +133,5 @@ def _move(
     elif note:
         changes["note"] = note
     update = holds.update().where(which, holds.c.state == before.value).values(changes)
-    moved = connection.execute(update.returning(holds.c.hash, holds.c.sender))
-    return [Entry(now, hash_, sender, after.value, actor, note) for hash_, sender in moved]
+    moved = connection.execute(update.returning(holds.c.hash, holds.c.sender, holds.c.reviewer))
+    return [Entry(now, hash_, sender, after.value, by, note) for hash_, sender, by in moved]

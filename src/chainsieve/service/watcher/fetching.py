@@ -5,7 +5,7 @@ from typing import Any
 from chainsieve.chain.blocks import Block, parse_block
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
-from chainsieve.sources.node import Node, RpcError, as_number
+from chainsieve.sources.node import AnswerTooDeep, Node, RpcError, as_number
 
 _CONFIRMATIONS = {"safe": 32, "finalized": 64}  # Where the node does not know the tags.
 _RETRY_AFTER_BLOCKS = 100
@@ -59,6 +59,9 @@ class BlockFetcher:
             return None
         try:
             found = self._node.request(method, *params)
+        except AnswerTooDeep as error:  # Anyone can send such a transaction: it must not stall us.
+            log.warning("One block goes without traces: %s", error)
+            return None
         except RpcError as refusal:
             if method not in self._resting:
                 log.info("Going on without %s: %s", method, refusal)

@@ -22,6 +22,7 @@ document.addEventListener("keydown", (event) => {
     k: () => rows[Math.max(at - 1, 0)]?.focus(),
     n: () => row?.querySelector("[name=note]")?.focus(),
     e: () => row && all("details", row).forEach((details) => (details.open = !details.open)),
+    Escape: () => event.target.blur(),
     o: () => row?.querySelector("a[href]")?.click(),
   }[event.key];
   if (action) {
@@ -32,7 +33,9 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  // The second half of a double click can land on the next hold, on the page that the first loaded.
+  const tooSoon = event.target.closest(".waiting") && performance.now() < 700;
+  if (tooSoon || (question && !confirm(question))) event.preventDefault();
 });
 
 const upload = one("input[type=file]");
