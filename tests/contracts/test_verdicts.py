@@ -15,10 +15,10 @@ def test_the_reasons_name_the_behaviour_and_the_nearest_family(scorer):
     judged = scorer.assess(code("Doubler"))
     assert judged.verdict == "high"
     assert [finding.sentence for finding in judged.findings[1:4]] == [
-        "Records each depositor's address and the amount paid",
-        "Sends 2 times the recorded deposit to earlier depositors, in turn along a queue, "
+        "records each depositor's address and the amount paid",
+        "sends 2 times the recorded deposit to earlier depositors, in turn along a queue, "
         "in a loop, on the path that takes a deposit",
-        "Pays a fixed address a fee of about 5% of each deposit",
+        "pays a fixed address a fee of about 5% of each deposit",
     ]
     assert code("Doubler")[int(judged.findings[2].evidence["code_offset"], 16)] == 0xF1  # CALL
     assert judged.findings[-1].evidence.keys() == {"family", "similarity"}

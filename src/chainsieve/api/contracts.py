@@ -125,7 +125,7 @@ def assess_contracts(
                 if not fetched:
                     raise
                 log.warning("%s: %s", address, error)
-                why = Finding("not-fetched", Verdict.UNKNOWN, f"The code was not fetched: {error}")
+                why = Finding("not-fetched", Verdict.UNKNOWN, f"the code was not fetched: {error}")
                 fetched[address] = Assessment(address, Verdict.UNKNOWN, None, (why,))
             advance(1)
     in_order = iter(at_hand)

@@ -47,15 +47,15 @@ class Behaviour:
 def read_behaviour(code: bytes, form: Form = "auto") -> Behaviour:
     """Analyse runtime code, or the runtime code that creation code deploys."""
     if not code:
-        raise Unjudgeable("There is no code: a wallet, an interface or a destroyed contract")
+        raise Unjudgeable("there is no code: a wallet, an interface or a destroyed contract")
     if len(code) > MAX_CODE_BYTES:
-        raise Unjudgeable(f"The code has {len(code):,} bytes, more than any chain would deploy")
+        raise Unjudgeable(f"the code has {len(code):,} bytes, more than any chain would deploy")
     flow = analyse(code)
     runtime = None if form == "runtime" else deployed_code(code, flow)
     if runtime is not None:
         code, flow = runtime, analyse(runtime)
     elif form == "creation" or (form == "auto" and is_cut_off_constructor(code, flow)):
         raise Unjudgeable(
-            "This is creation code, but the code that it deploys is cut off or made as it runs"
+            "this is creation code, but the code that it deploys is cut off or made as it runs"
         )
     return Behaviour.of(code, flow)

@@ -52,10 +52,10 @@ def behaviour_reasons(behaviour: Behaviour) -> Iterator[Reason]:
 def why_not_a_scheme(behaviour: Behaviour) -> str:
     """The main point in favour of code that was not flagged."""
     if not behaviour.ledger.deposit_entries:
-        return "Takes no ether deposits"
+        return "takes no ether deposits"
     if not behaviour.redistributes:
-        return "Takes ether, but was not seen to pay depositors more than a refund"
-    return "Pays out ether that it takes in, but not in the way of known Ponzi schemes"
+        return "takes ether, but was not seen to pay depositors more than a refund"
+    return "pays out ether that it takes in, but not in the way of known Ponzi schemes"
 
 
 def _record(behaviour: Behaviour) -> Reason | None:
@@ -68,7 +68,7 @@ def _record(behaviour: Behaviour) -> Reason | None:
         return None
     first = of_caller[0]
     with_amount = any(e.second.origin & w.VALUE for e in stores if e.entry == first.entry)
-    sentence = "Records each depositor's address" + " and the amount paid" * with_amount
+    sentence = "records each depositor's address" + " and the amount paid" * with_amount
     return "records-depositors", sentence, _place(first.entry, first.offset)
 
 
@@ -87,7 +87,7 @@ def _payout(payment: Payment) -> str:
         what = "a price that rises with each sale"
     else:
         what = "ether"
-    verb = "Credits" if Trait.AS_CREDIT in traits else "Sends"
+    verb = "credits" if Trait.AS_CREDIT in traits else "sends"
     return (
         f"{verb} {what} to {_PAYEES[payment.payee]}"
         + ", in a loop" * (Trait.IN_LOOP in traits)
@@ -110,7 +110,7 @@ def _fee(behaviour: Behaviour) -> Reason | None:
     # A factor in storage or in an immutable is missing from the gain, which is then 1% or less.
     if fee.traits & share == share and (percent := 100 * _factor(fee.gain)) > 1.1:
         size = f" of about {percent:.2g}% of each deposit"
-    return "owner-fee", f"Pays a fixed address a fee{size}", _place(fee.entry, fee.offset)
+    return "owner-fee", f"pays a fixed address a fee{size}", _place(fee.entry, fee.offset)
 
 
 def _factor(gain: int) -> float:

@@ -111,19 +111,19 @@ class ContractScorer:
     def _verdict(self, behaviour: Behaviour, score: float) -> Assessment:
         verdict = self.model.thresholds.verdict(score)
         if not behaviour.flow.runs and behaviour.flow.complete:
-            sentence = "These bytes do not run as EVM code: every path ends in a fault"
+            sentence = "these bytes do not run as EVM code: every path ends in a fault"
             return self._unknown(("no-code", sentence, {}))
         if verdict in _FLAGGED:
             headline = (
-                "The code behaves like a Ponzi scheme"
+                "the code behaves like a Ponzi scheme"
                 if behaviour.redistributes
-                else "The code resembles known Ponzi schemes, but no payout to depositors was found"
+                else "the code resembles known Ponzi schemes, but no payout to depositors was found"
             )
             reasons = [("ponzi-code", headline, {}), *behaviour_reasons(behaviour)]
             return self._assessment(verdict, score, [*reasons, *self._nearest_family(behaviour)])
         if not behaviour.fully_seen:
             sentence = (
-                "The code has too many paths to follow them all, and those seen show no scheme"
+                "the code has too many paths to follow them all, and those seen show no scheme"
             )
             return self._unknown(("too-complex", sentence, {}))
         return self._assessment(verdict, score, [("no-scheme", why_not_a_scheme(behaviour), {})])
@@ -134,7 +134,7 @@ class ContractScorer:
         shares = similarities(sketch(behaviour.code), self._sketches)
         family, share = str(self._families[shares.argmax()]), float(shares.max())
         sentence = (
-            f"The nearest known Ponzi family is that of {family}, with {share:.0%} similarity"
+            f"the nearest known Ponzi family is that of {family}, with {share:.0%} similarity"
         )
         return [("nearest-family", sentence, {"family": family, "similarity": round(share, 2)})]
 
@@ -148,7 +148,7 @@ class ContractScorer:
         """The verdict at the end of a line of proxies, which all run on one account's storage."""
         hops: list[Reason] = []
         while proxy and judged.verdict not in _FLAGGED:
-            what = f"This is {proxy.kind}"
+            what = f"this is {proxy.kind}"
             to = f"{what} for {proxy.address}" if proxy.address else what
             if chain is None or not (proxy.address or account):
                 needed = (

@@ -91,8 +91,8 @@ def model_hit(assessment: Assessment, severity: Verdict, address: str, claim: st
         "reasons": [finding.sentence for finding in findings],
         "transactions": list(dict.fromkeys(hashes))[:10],
     }
-    reasons = ", ".join(finding.sentence for finding in findings[:3])
-    sentence = f"{claim}: {reasons}" if reasons else claim
+    reasons = (finding.sentence[:1].upper() + finding.sentence[1:] for finding in findings[:3])
+    sentence = ". ".join([claim, *reasons])
     return Hit(severity, address, sentence, evidence, findings[0].source if findings else "")
 
 

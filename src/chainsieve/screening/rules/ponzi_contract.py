@@ -1,6 +1,7 @@
 """Money is about to go into a Ponzi scheme, or one is being deployed (Onu et al.)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from chainsieve.chain.intents import Act
 from chainsieve.findings import Assessment, Verdict
@@ -13,9 +14,10 @@ def code_hit(assessment: Assessment | None, address: str, subject: str) -> Hit |
     """The hit for code that the model flags."""
     if assessment is None or assessment.verdict.rank < Verdict.ELEVATED.rank:
         return None
-    return model_hit(
-        assessment, assessment.verdict, address, f"{subject} looks like a Ponzi scheme"
-    )
+    # The claim takes the place of the model's own headline.
+    details = tuple(finding for finding in assessment.findings if finding.id != "ponzi-code")
+    claim = f"{subject} looks like a Ponzi scheme"
+    return model_hit(replace(assessment, findings=details), assessment.verdict, address, claim)
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
