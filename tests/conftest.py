@@ -63,3 +63,8 @@ def cli(capsys):
     yield run
     logging.getLogger("chainsieve").handlers.clear()
     logging.getLogger("chainsieve").setLevel(logging.NOTSET)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time of their making, and every test worker must collect the same ids."""
+    return argname if isinstance(val, bytes) else None
