@@ -29,6 +29,7 @@ FILES = {
     "listing.txt": f"\n======= a.sol:Doubler =======\nBinary:\n{CREATION}\n",
     "reply.json": json.dumps({"jsonrpc": "2.0", "id": 1, "result": f"0x{RUNTIME}"}),
     "table.csv": f"My contracts\n\nName;Byte Code\nDoubler;0x{RUNTIME}\n",
+    "padded.csv": f"name,bytecode\nDoubler\x00,0x{RUNTIME}\n",
     "rows.jsonl": json.dumps({"address": address("a"), "bytecode": RUNTIME}) + "\n",
 }
 

@@ -109,7 +109,7 @@ def test_columns_are_matched_by_name_and_categories_by_value(cli, csv, tmp_path)
     table = TABLE.with_columns(kind=kind.otherwise(pl.lit("old")))
     assert cli("train", csv(table), "--out", tmp_path / "model", "--recipe", "xgboost").code == 0
     respelled = table.select(reversed(table.columns)).with_columns(
-        pl.col("kind").str.to_uppercase()
+        pl.col("kind").str.to_uppercase().replace("NEW", "ＮＥＷ")
     )
     other = csv(respelled.rename({"mean amount": " Mean_Amount"}), "other.csv", separator=";")
     scored = chainsieve.score(table, model=tmp_path / "model")

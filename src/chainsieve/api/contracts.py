@@ -16,7 +16,7 @@ from chainsieve.contracts.behaviour import Unjudgeable, read_behaviour
 from chainsieve.contracts.inputs import Code, hex_code, read_code
 from chainsieve.contracts.opcodes import NAMES, OPCODES, instructions
 from chainsieve.contracts.proxies import ChainReader
-from chainsieve.contracts.scorer import ContractScorer
+from chainsieve.contracts.scorer import ContractScorer, contract_rows
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.models.files import load_model
@@ -30,7 +30,6 @@ CodeSources: TypeAlias = Source | bytes | Iterable[Source | bytes]
 Wanted: TypeAlias = Code | str
 """Code that is at hand, or the address of code that is not."""
 
-_ROWS = {"source": pl.String, "verdict": pl.String, "score": pl.Float64, "reasons": pl.String}
 _HEX_ARGUMENT = re.compile(r"\s*(0[xX][0-9a-zA-Z_$]*|[0-9a-fA-F]{80,})\s*")
 _ADDRESS_LIKE = range(38, 47)
 _BATCH = 1024
@@ -130,11 +129,6 @@ def assess_contracts(
             advance(1)
     in_order = iter(at_hand)
     return [fetched[each] if isinstance(each, str) else next(in_order) for each in wanted]
-
-
-def contract_rows(assessments: Sequence[Assessment]) -> pl.DataFrame:
-    rows = [(each.subject, each.verdict.value, each.score, each.reasons) for each in assessments]
-    return pl.DataFrame(rows, schema=_ROWS, orient="row")
 
 
 def contract_addresses(subjects: Sequence[str], history: History) -> dict[str, str]:

@@ -30,6 +30,7 @@ _SKIPPED_FOLDERS = {"build-info", "cache", "node_modules"}
 NAME_COLUMNS = ("address", "contract_address", "source", "id", "name", "contract_name", "contract")
 _TABLE_MAGIC = (b"PAR1", b"PK\x03\x04")
 _CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_BYTECODE_FIELD = re.compile("(?i)byte.?code")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _HEX_START = re.compile(r"\s*[\"']?(0[xX][0-9a-fA-F]*(\s|$|[\"'])|(0[xX])?[0-9a-fA-F\s]{8})")
 _ONLY_HEX = re.compile(r"[0-9a-fA-FxX\s]*")
@@ -141,7 +142,7 @@ def _read_one(source: Opened) -> list[Code]:
     text = read_text(file).strip()
     if _ONLY_HEX.fullmatch(text):
         return list(_hex_lines(file.name, text))
-    if _CONTROL_CHARACTER.search(file.content) and not file.content.startswith(_UTF16_MARKS):
+    if _is_binary(file.content):
         return [Code(file.name, file.content)]
     named = listed_contracts(text) or _json_contracts(file.name, text)
     if named:
@@ -151,10 +152,18 @@ def _read_one(source: Opened) -> list[Code]:
     try:
         table = read_table(file)
     except InputError as error:
-        if re.search("(?i)byte.?code", text[:4096]):
+        if _BYTECODE_FIELD.search(text[:4096]):
             raise
         raise NoBytecode(f"{error} (expected hex, an artifact or a table of bytecode)") from None
     return table_code(table)
+
+
+def _is_binary(content: bytes) -> bool:
+    """A stray control character in a table comes after the header that names its bytecode."""
+    control = _CONTROL_CHARACTER.search(content)
+    if not control or content.startswith(_UTF16_MARKS):
+        return False
+    return not _BYTECODE_FIELD.search(content[: control.start()].decode("latin-1"))
 
 
 def _json_contracts(name: str, text: str) -> list[tuple[str, str]]:

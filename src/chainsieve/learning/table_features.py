@@ -18,8 +18,9 @@ _LARGEST = 1e37
 
 
 def category_text(cells: pl.Series) -> pl.Series:
-    """Text without its letter case and outer spaces. Empty text is null."""
-    return cells.cast(pl.String).str.strip_chars().str.to_lowercase().replace("", None)
+    """Text in one Unicode form, without letter case and outer spaces. Empty text is null."""
+    text = cells.cast(pl.String).str.normalize("NFKC")
+    return text.str.strip_chars().str.to_lowercase().replace("", None)
 
 
 def feature_matrix(table: Table, names: Sequence[str], categories: Categories) -> Array:

@@ -18,10 +18,10 @@ from chainsieve.sources.table import Table, column_key
 ORDINARY_MEDIANS = "ordinary_medians"
 
 _REASONS = 3
-_EMPTY = "The row is empty: it has only blanks or zeros where the model needs a history"
-_LOW = "Not flagged: over 1% of ordinary rows score as high"
-_SATURATED = "It has the highest possible score, but so do over 1% of ordinary rows"
-_NO_SINGLE_CAUSE = "No single column accounts for the score"
+_EMPTY = "the row is empty: it has only blanks or zeros where the model needs a history"
+_LOW = "not flagged: over 1% of ordinary rows score as high"
+_SATURATED = "it has the highest possible score, but so do over 1% of ordinary rows"
+_NO_SINGLE_CAUSE = "no single column accounts for the score"
 
 
 class _Layout(msgspec.Struct):
@@ -114,7 +114,7 @@ class TableScorer:
         lead = (
             pl.when(pl.Series(flagged))
             .then(pl.lit(""))
-            .otherwise(pl.lit("Not flagged, mainly as "))
+            .otherwise(pl.lit("not flagged, mainly as "))
         )
         text = pl.when(joined == "").then(pl.lit(_NO_SINGLE_CAUSE)).otherwise(lead + joined)
         return pl.select(text).to_series()

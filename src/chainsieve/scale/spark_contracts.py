@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from chainsieve.contracts.inputs import table_code
-from chainsieve.contracts.scorer import ContractScorer
+from chainsieve.contracts.scorer import ContractScorer, contract_rows
 from chainsieve.models.files import model_bytes, model_from_bytes
 from chainsieve.models.model import Model
 from chainsieve.scale.spark_parcels import RESULT_COLUMNS, plain_arrow, run
@@ -14,8 +14,6 @@ from chainsieve.sources.tables import read_table
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
-
-_SCHEMA = {"source": pl.String, "verdict": pl.String, "score": pl.Float64, "reasons": pl.String}
 
 
 def scan_contracts(
@@ -38,8 +36,7 @@ def scan_contracts(
             assessed = scorer.assess_many(
                 [one.code for one in found], [one.source for one in found]
             )
-            rows = [(one.subject, one.verdict.value, one.score, one.reasons) for one in assessed]
-            yield from plain_arrow(pl.DataFrame(rows, _SCHEMA, orient="row"))
+            yield from plain_arrow(contract_rows(assessed))
 
     columns = contracts.select(contracts[source].alias("source"), contracts[code].alias("bytecode"))
     return run(columns, scan, f"source string, {RESULT_COLUMNS}")
