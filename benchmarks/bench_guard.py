@@ -25,6 +25,7 @@ from chainsieve.chain.transactions import Transaction
 from chainsieve.service.core import Service
 from chainsieve.service.demo.wallets import Wallet
 from chainsieve.service.options import Options
+from chainsieve.service.server import tune_interpreter
 from chainsieve.service.store.blocks import add_block
 from chainsieve.service.watcher.digesting import digest_block
 from chainsieve.service.watcher.follower import Follower
@@ -167,6 +168,7 @@ def run():
         url = f"http://127.0.0.1:{node}"
         with Service(Options(node=url, store=store)) as service:
             service.warm_up()
+            tune_interpreter()  # As `serve` does.
             _warm(service, wallets, chance)
             work = "Fetch, screen, store and score a block of 200 real transactions"
             yield Figure(work, 1000 * _seconds_a_block(service), "ms")

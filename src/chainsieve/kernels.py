@@ -5,6 +5,7 @@ compilation several seconds. One small export is scored by the interpreter in fa
 """
 
 import functools
+import math
 import threading
 from collections.abc import Callable
 from types import FunctionType
@@ -15,6 +16,8 @@ R = TypeVar("R")
 
 # Interpreted time after which loading the compiled code would have been the cheaper choice.
 _BREAK_EVEN_MICROSECONDS = 250_000
+# Even then, a kernel that does less work than this is not worth its own first compilation.
+_SLIGHT_MICROSECONDS = 60_000
 
 _interpreted_microseconds = 0.0
 _compiling = threading.RLock()
@@ -23,7 +26,7 @@ _compiling = threading.RLock()
 def always_compile() -> None:
     """Use compiled kernels from now on, as a long-running process should."""
     global _interpreted_microseconds
-    _interpreted_microseconds = float("inf")
+    _interpreted_microseconds = math.inf
 
 
 class Kernel(Generic[P, R]):
@@ -37,6 +40,7 @@ class Kernel(Generic[P, R]):
     def __init__(self, function: Callable[P, R], options: dict[str, Any]) -> None:
         self.interpreted = function
         self._options = {"nogil": True, "error_model": "numpy", **options}
+        self._microseconds = 0.0
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.interpreted(*args, **kwargs)
@@ -45,7 +49,9 @@ class Kernel(Generic[P, R]):
         """The better form for a call that would take about this long in the interpreter."""
         global _interpreted_microseconds
         _interpreted_microseconds += microseconds
-        if _interpreted_microseconds < _BREAK_EVEN_MICROSECONDS:
+        self._microseconds += microseconds
+        slight = self._microseconds < _SLIGHT_MICROSECONDS and _interpreted_microseconds < math.inf
+        if slight or _interpreted_microseconds < _BREAK_EVEN_MICROSECONDS:
             return self.interpreted
         return self.compiled
 
@@ -55,18 +61,28 @@ class Kernel(Generic[P, R]):
         import numba
 
         with _compiling:
-            source = self.interpreted
-            scope = dict(source.__globals__)
-            for name in source.__code__.co_names:
-                if isinstance(scope.get(name), Kernel):
-                    scope[name] = scope[name].compiled
-            twin = FunctionType(source.__code__, scope, source.__name__, source.__defaults__)
             dispatcher: Callable[P, R]
             try:
-                dispatcher = numba.njit(cache=True, **self._options)(twin)
+                dispatcher = numba.njit(cache=True, **self._options)(self._twin())
             except RuntimeError:  # A read-only install, for a user with no cache folder.
-                dispatcher = numba.njit(**self._options)(twin)
+                dispatcher = numba.njit(**self._options)(self._twin())
             return dispatcher
+
+    @functools.cached_property
+    def _callee(self) -> Any:
+        """The form for other kernels. It compiles faster, since Python never has to call it."""
+        from numba.extending import register_jitable
+
+        return register_jitable(no_cfunc_wrapper=True, **self._options)(self._twin())
+
+    def _twin(self) -> FunctionType:
+        """The function, with the kernels that it calls replaced by what Numba can call."""
+        source = self.interpreted
+        scope = dict(source.__globals__)
+        for name in source.__code__.co_names:
+            if isinstance(scope.get(name), Kernel):
+                scope[name] = scope[name]._callee
+        return FunctionType(source.__code__, scope, source.__name__, source.__defaults__)
 
 
 def kernel(**numba_options: Any) -> Callable[[Callable[P, R]], Kernel[P, R]]:

@@ -129,6 +129,7 @@ def _compiler_checks(nodes: Ints, edges: Ints) -> Ints:
 def analyse(code: bytes) -> Flow:
     """Follow every path through the code, within fixed limits. Any bytes are accepted."""
     m = _machine(code)
+    vm.begin(m)
     vm.interpret.sized(_INTERPRETED_MICROSECONDS_A_BYTE * len(code))(m)
     nodes, edges = m.nodes[: m.used[vm.NODES]], m.edges[: m.used[vm.EDGES]]
     events = m.events[: m.used[vm.EVENTS]]

@@ -595,16 +595,11 @@ def _run_block(m: Machine, node: int) -> None:
         height = after
 
 
-@kernel(_nrt=False)
-def _run_waiting(m: Machine) -> None:
-    while m.used[WAITING] and m.used[STEPS_LEFT] > 0:
-        m.used[WAITING] -= 1
-        node = m.waiting[m.used[WAITING]]
-        m.nodes[node, QUEUED] = 0
-        m.nodes[node, VISITS] += 1
-        _run_block(m, node)
-    if m.used[WAITING]:
-        m.used[INCOMPLETE] = 1
+def begin(m: Machine) -> None:
+    """Queue the first block. Inside `interpret`, this would have `_arrive` compiled twice."""
+    for row in range(SCRATCH):
+        _put(m.stack, row, _varying(0))
+    _arrive(m, 0, w.FALLBACK, SCRATCH)
 
 
 @kernel(_nrt=False)
@@ -613,13 +608,18 @@ def interpret(m: Machine) -> None:
 
     Paths that refuse ether are put off to the end, so that a limit cuts them short first.
     """
-    for row in range(SCRATCH):
-        _put(m.stack, row, _varying(0))
-    _arrive(m, 0, w.FALLBACK, SCRATCH)
-    _run_waiting(m)
-    m.used[DEPOSITS_INCOMPLETE] = m.used[INCOMPLETE]
-    for row in range(len(m.waiting) - m.used[PUT_OFF], len(m.waiting)):
-        m.waiting[m.used[WAITING]] = m.waiting[row]
-        m.used[WAITING] += 1
-    m.used[PUT_OFF] = -1
-    _run_waiting(m)
+    for putting_off in (True, False):
+        while m.used[WAITING] and m.used[STEPS_LEFT] > 0:
+            m.used[WAITING] -= 1
+            node = m.waiting[m.used[WAITING]]
+            m.nodes[node, QUEUED] = 0
+            m.nodes[node, VISITS] += 1
+            _run_block(m, node)
+        if m.used[WAITING]:
+            m.used[INCOMPLETE] = 1
+        if putting_off:
+            m.used[DEPOSITS_INCOMPLETE] = m.used[INCOMPLETE]
+            for row in range(len(m.waiting) - m.used[PUT_OFF], len(m.waiting)):
+                m.waiting[m.used[WAITING]] = m.waiting[row]
+                m.used[WAITING] += 1
+            m.used[PUT_OFF] = -1

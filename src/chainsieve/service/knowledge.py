@@ -109,11 +109,12 @@ class ServiceFacts(RememberedFacts):
         self._knowledge, self._reach, self._deadline = knowledge, reach, deadline
         self._use_explorer = use_explorer
         self._accounts: dict[str, Account | None] = {}
+        self._pasts: dict[str, list[Sent]] = {}
         self._answers: dict[str, Any] = {}
 
     def again(self) -> "ServiceFacts":
         """For a second pass, once histories have arrived. The node's answers carry over."""
-        self.gaps, self._accounts = [], {}
+        self.gaps, self._accounts, self._pasts = [], {}, {}
         return self
 
     def _stored(self, what: str, read: Callable[..., T], *arguments: object) -> T | None:
@@ -196,10 +197,12 @@ class ServiceFacts(RememberedFacts):
         return [*map(Payee._make, rows or ()), *super().payees_like(payer, address)]
 
     def past(self, sender: str) -> Sequence[Sent]:
-        rows = self._stored(
-            f"the history of {sender}", self._knowledge.store.look_up, _PAST, sender
-        )
-        stored = list(map(Sent._make, rows or ()))
+        if (stored := self._pasts.get(sender)) is None:
+            look_up = self._knowledge.store.look_up
+            rows = self._stored(f"the history of {sender}", look_up, _PAST, sender)
+            stored = list(map(Sent._make, rows or ()))
+            if rows is not None:
+                self._pasts[sender] = stored
         mined = {sent.nonce for sent in stored}
         return stored + [sent for sent in super().past(sender) if sent.nonce not in mined]
 

@@ -82,15 +82,19 @@ def announce(running: Running) -> None:
         log.info("Sign in to the console: %s", link)
 
 
+def tune_interpreter() -> None:
+    """The watcher's thread and the collector would each keep a request waiting for 5 ms."""
+    sys.setswitchinterval(0.001)
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 def serve(options: Options) -> None:
     """Serve until interrupted."""
     with _listen(options) as listener, Service(options) as service:
         server = _assemble(service)
         service.warm_up()
-        # The watcher's thread and the collector would each keep a request waiting for 5 ms.
-        sys.setswitchinterval(0.001)
-        gc.freeze()
-        gc.set_threshold(20_000)
+        tune_interpreter()
         announce(Running(_url(listener), service))
         server.run([listener])
 

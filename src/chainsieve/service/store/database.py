@@ -22,6 +22,8 @@ AlertHook = Callable[[sa.Connection, str, Sequence[int]], None]
 
 _WAIT_SECONDS = 20
 _IDLE_READERS = 10
+# One block fills the default log of 1,000 pages, so each would pay for a checkpoint.
+_PRAGMAS = "journal_mode=WAL", "synchronous=FULL", "cache_size=-32000", "wal_autocheckpoint=10000"
 _MIGRATION_LOCK = 0x636861696E
 
 
@@ -55,7 +57,7 @@ def _sqlite_engine(path: Path) -> sa.Engine:
         connection = sqlite3.connect(
             path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
-        for pragma in "journal_mode=WAL", "synchronous=FULL", "cache_size=-32000":
+        for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
         return connection
 

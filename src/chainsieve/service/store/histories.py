@@ -62,9 +62,9 @@ def watched_transfers(store: Store, addresses: Sequence[str]) -> pl.DataFrame:
     """Every transfer that the watcher saw of these accounts, which should not be busy ones."""
     rows = []
     for some in chunks(addresses):
-        for side in _SIDES:
-            sql = f"SELECT {_FIELDS} FROM transfers WHERE {side} IN ({', '.join('?' * len(some))})"
-            rows += store.look_up(sql, *some)
+        among = f"IN ({', '.join('?' * len(some))})"
+        sql = f"SELECT {_FIELDS} FROM transfers WHERE sender {among} OR recipient {among}"
+        rows += store.look_up(sql, *some, *some)
     return _frame(rows)
 
 

@@ -201,7 +201,8 @@ alerts = Table(
     Index("alerts_by_severity", "severity", "id"),
     Index("alerts_by_state", "state", "id"),
     Index("alerts_by_kind", "rule", "severity", "state", "id"),
-    Index("alerts_by_address", "address", "id"),
+    # With every filter's column, so that a busy address is searched without reading its rows.
+    Index("alerts_by_address", "address", "id", "rule", "severity", "state", "review"),
     Index("alerts_by_hash", "hash"),
     Index("alerts_by_block", "block"),
     _partial_index("alerts_reviewed", "review", "rule", "id", where="review IS NOT NULL"),

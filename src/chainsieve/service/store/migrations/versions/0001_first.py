@@ -71,7 +71,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("alerts_by_address", "alerts", ["address", "id"])
+    op.create_index(
+        "alerts_by_address", "alerts", ["address", "id", "rule", "severity", "state", "review"]
+    )
     op.create_index("alerts_by_block", "alerts", ["block"])
     op.create_index("alerts_by_hash", "alerts", ["hash"])
     op.create_index("alerts_by_key", "alerts", ["key"], unique=True)
