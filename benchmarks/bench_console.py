@@ -8,18 +8,16 @@ import os
 import re
 import sqlite3
 import statistics
-import subprocess
 import tempfile
 import time
-import uuid
 from contextlib import closing, contextmanager
 from itertools import product
 from pathlib import Path
 from urllib.parse import urlencode
 
-from benchmarks.harness import CHAINSIEVE, Figure
+from benchmarks.harness import Figure
+from benchmarks.serving import served
 from chainsieve.models.files import shipped_model
-from chainsieve.service.access.tokens import Role, add_token
 from chainsieve.service.store.database import Store
 
 ALERTS, TRANSFERS, ACCOUNTS = 1_000_000, 10_000_000, 500_000
@@ -103,29 +101,19 @@ def _build(path):
 
 @contextmanager
 def _served(path, home):
-    """A function that times one GET of a real `chainsieve serve`, in milliseconds."""
-    with Store(path) as store:
-        headers = {"authorization": f"Bearer {add_token(store, uuid.uuid4().hex, Role.ADMIN)}"}
-    command = [CHAINSIEVE, "serve", "--port", "0", "--store", str(path)]
-    environment = os.environ | {"CHAINSIEVE_HOME": home}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            port = next(
-                found[1] for line in server.stderr if (found := re.search(r"\.1:(\d+)", line))
-            )
-            connection = http.client.HTTPConnection("127.0.0.1", int(port))
+    """A function that times one GET, in milliseconds."""
+    with served(path, home) as (port, headers):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
 
-            def get(target):
-                start = time.perf_counter()
-                connection.request("GET", target, headers=headers)
-                reply = connection.getresponse()
-                body = reply.read()
-                assert reply.status == 200, (target, body[:500])
-                return 1000 * (time.perf_counter() - start)
+        def get(target):
+            start = time.perf_counter()
+            connection.request("GET", target, headers=headers)
+            reply = connection.getresponse()
+            body = reply.read()
+            assert reply.status == 200, (target, body[:500])
+            return 1000 * (time.perf_counter() - start)
 
-            yield get
-        finally:
-            server.terminate()
+        yield get
 
 
 def _alert_filters():

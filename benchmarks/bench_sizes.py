@@ -1,0 +1,144 @@
+"""Each job through each interface, on synthetic input of a usual size and of ten times that.
+
+A command's time is its whole process. Python calls and HTTP routes are timed once warm.
+"""
+
+import logging
+import os
+import random
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import httpx
+import numpy as np
+import polars as pl
+
+import chainsieve
+from benchmarks.harness import CHAINSIEVE, ROOT, Figure, best_seconds, run_process
+from benchmarks.serving import served
+from chainsieve.kernels import always_compile
+from chainsieve.service.demo.wallets import Wallet
+from tests import synthetic
+from tests.explorer.fake import FakeExplorer
+
+OWNER = synthetic.address("owner")
+
+
+def timed(work, command=(), call=None, request=None):
+    if command:
+        yield Figure(f"{work}, command", run_process(CHAINSIEVE, *command, repeats=2)[0], "s")
+    if call:
+        yield Figure(f"{work}, Python", best_seconds(call, repeats=1), "s")
+    if request:
+        seconds = best_seconds(lambda: request().raise_for_status(), repeats=3)
+        yield Figure(f"{work}, HTTP", seconds, "s")
+
+
+def payments(count):
+    chance = random.Random(count)
+    for number in range(count):
+        pair = [OWNER, synthetic.address(chance.randrange(count // 3))]
+        chance.shuffle(pair)
+        yield synthetic.pay(*pair, round(chance.lognormvariate(0, 2), 6), 600 * number)
+
+
+def accounts(folder, times, post):
+    count, export = 5_000 * times, folder / "export.csv"
+    export.write_text(synthetic.as_csv(synthetic.etherscan_rows(payments(count), OWNER)))
+    size = f"{count:,} transfers"
+    upload = partial(post, "histories", files={"files": export.read_bytes()})
+    yield from timed(
+        f"`score`, {size}", ("score", export), lambda: chainsieve.score(export), upload
+    )
+    yield from timed(f"HTML report, {size}", ("score", export, "--output", folder / "report.html"))
+    command = "history", export, "--format", "csv"
+    yield from timed(f"`history`, {size}", command, lambda: chainsieve.history(export))
+    call = partial(chainsieve.history, export, features="classic")
+    yield from timed(f"Classic columns, {size}", (*command, "--features", "classic"), call)
+
+    stored = [synthetic.address(number) for number in range(100 * times)]
+    upload(params={"keep": True}).raise_for_status()
+    request = partial(post, "addresses", json={"addresses": stored})
+    yield from timed(f"{len(stored):,} stored addresses", request=request)
+
+
+def explorer(folder, times, post):
+    with FakeExplorer("blockscout") as server:
+        for block, paid in enumerate(payments(1_000 * times)):
+            server.add(paid.sender, paid.recipient, paid.value, block=block)
+        command = "check", OWNER, "--explorer-url", server.url, "--rate", 5000, "--no-cache"
+        call = partial(chainsieve.check, OWNER, explorer_url=server.url, rate=5000, cache=False)
+        yield from timed(f"`check`, {1_000 * times:,} transfers", command, call)
+
+
+def lists(folder, times, post):
+    count, file = 10_000 * times, folder / "list.txt"
+    file.write_text("\n".join(synthetic.address(("listed", number)) for number in range(count)))
+    command = "lists", "add", "made-up", file, "--kind", "block"
+    yield from timed(f"`lists add`, {count:,} addresses", command)
+    export = ROOT / "examples" / "synthetic-wallet.csv"
+    call = partial(chainsieve.score, export)
+    yield from timed(f"`score` with {count:,} listed addresses", ("score", export), call)
+    run_process(CHAINSIEVE, "lists", "remove", "made-up")
+
+
+def contracts(folder, times, post):
+    code = (ROOT / "examples" / "synthetic-doubler.hex").read_text().strip()
+    # An ending of its own makes each a different code.
+    codes = [f"{code}00{number:08x}" for number in range(100 * times)]
+    pl.DataFrame({"bytecode": codes}).write_csv(table := folder / "codes.csv")
+    call = partial(chainsieve.contract, table)
+    yield from timed(f"`contract`, {len(codes):,} contracts", ("contract", table), call)
+    fresh = iter(codes)
+    if times == 1:
+        yield from timed(
+            "One contract", request=lambda: post("bytecode", json={"bytecode": next(fresh)})
+        )
+
+
+def transactions(folder, times, post):
+    count, chance = 1_000 * times, random.Random(times)
+    wallets = [Wallet(f"sender {number}", 1) for number in range(10)]
+    signed = [
+        wallets[number % 10].sign(number // 10, synthetic.address(number), chance.randrange(10**18))
+        for number in range(count)
+    ]
+    (file := folder / "signed.txt").write_text("\n".join(signed))
+    call = partial(chainsieve.screen, file)
+    yield from timed(f"`screen`, {count:,} transactions", ("screen", file), call)
+    raw = wallets[0].sign(0, OWNER, 0, chance.randbytes(10_000 * times))
+    request = partial(post, "transactions", json={"raw": raw})
+    yield from timed(f"One transaction of {10 * times} KB", request=request)
+
+
+def tables(folder, times, post):
+    count, chance = 5_000 * times, np.random.default_rng(times)
+    values = chance.normal(size=(count, 20))
+    fraud = values[:, 0] * values[:, 1] + values[:, 2] + chance.normal(size=count) > 2
+    pl.DataFrame(np.exp(values)).with_columns(
+        label=pl.Series(fraud.astype(int)).set(pl.Series(chance.random(count) < 0.1), None),
+        step=chance.integers(10, size=count),
+    ).write_csv(table := folder / "table.csv")
+    size, model = f"{count:,} rows", folder / "model.chainsieve"
+    for name in ("audit", "evaluate", "walk-forward", "drift", "label-next"):
+        call = partial(getattr(chainsieve, name.replace("-", "_")), table, time="step")
+        yield from timed(f"`{name}`, {size}", (name, table, "--time", "step"), call)
+    call = partial(chainsieve.train, table)
+    yield from timed(f"`train`, {size}", ("train", table, "--out", model), call)
+    call = partial(chainsieve.score, table, model=model)
+    yield from timed(f"`score --model`, {size}", ("score", table, "--model", model), call)
+
+
+def run():
+    logging.disable()
+    always_compile()
+    for job in accounts, explorer, lists, contracts, transactions, tables:
+        for times in 1, 10:
+            with tempfile.TemporaryDirectory() as name:
+                folder = Path(name)
+                os.environ["CHAINSIEVE_HOME"] = name
+                with served(folder / "store.db", folder) as (port, headers):
+                    url = f"http://127.0.0.1:{port}/api/v1"
+                    with httpx.Client(base_url=url, headers=headers, timeout=600) as client:
+                        yield from job(folder, times, client.post)
