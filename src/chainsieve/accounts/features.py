@@ -136,6 +136,8 @@ def measure(ledger: Ledger, accounts: Array) -> Array:
             filed,
         )
         sides.append((filed, cursors))
+    # An exchange's share is large, and the next step needs the room.
+    del order, size_rank
     (incoming, in_ends), (outgoing, out_ends) = sides
     measured = np.full((count, len(MEASURE_NAMES)), np.nan)
     measures.measure_accounts.sized(20 * (len(incoming) + len(outgoing)) + 50 * count)(

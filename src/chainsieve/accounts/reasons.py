@@ -88,6 +88,8 @@ def _sweeps(m: Measures) -> str:
     if not sweeps:
         return "no payment out emptied the account"
     gathered = _count(m["payments_per_sweep"], "payment")
+    if sweeps == 1:
+        return f"was emptied once, after collecting {gathered}"
     return f"was emptied {_count(sweeps, 'time')}, on average after collecting {gathered}"
 
 

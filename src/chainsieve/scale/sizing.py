@@ -14,6 +14,8 @@ IN_MEMORY_ROWS = 2_000_000
 # A bucket of several times this many rows still fits, so a poor estimate does no harm.
 BUCKET_ROWS = 600_000
 FEWEST_BUCKETS = 8
+# Each bucket sends a parcel to every other, so past this many the buckets grow instead.
+MOST_BUCKETS = 1_000
 
 _SAMPLED_BYTES = 1 << 18
 _PACKED_BYTES_A_ROW = 50
@@ -31,7 +33,7 @@ def read_ahead(batches: Iterator[Batch]) -> tuple[Iterator[Batch], bool]:
 
 
 def bucket_count(rows: int) -> int:
-    return max(FEWEST_BUCKETS, rows // BUCKET_ROWS)
+    return min(max(FEWEST_BUCKETS, rows // BUCKET_ROWS), MOST_BUCKETS)
 
 
 def estimate_rows(files: Iterable[Opened]) -> int:
