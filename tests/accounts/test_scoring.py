@@ -34,6 +34,11 @@ def test_findings_match_the_rows_and_cite_real_transactions():
     assert set() < cited <= {transfer.hash for transfer in transfers}
 
 
+def test_a_single_sweep_is_not_called_an_average():
+    reasons = AccountScorer().score(s.history(s.phishing(ME)[:21]), [ME])["reasons"].item()
+    assert "was emptied once, after collecting 20 payments" in reasons
+
+
 @pytest.mark.parametrize("payments", [0, 1, 2])
 def test_too_little_history_is_unknown_and_has_no_score(payments):
     row = AccountScorer().score(s.history(s.phishing(ME)[:payments]), [ME]).row(0, named=True)

@@ -20,6 +20,11 @@ def test_the_exchange_is_in_a_fifth_of_the_synthetic_rows(chain):
     )
 
 
+@pytest.mark.parametrize(("rows", "buckets"), [(0, 8), (10**8, 166), (3 * 10**9, 1_000)])
+def test_buckets_stop_multiplying_on_a_whole_chain(rows, buckets):
+    assert sizing.bucket_count(rows) == buckets
+
+
 def test_overlapping_files_give_the_in_memory_result(exports, same_scores, little_memory):
     batches = list(score_batches(exports))
     assert len(batches) == sizing.FEWEST_BUCKETS
