@@ -15,6 +15,7 @@ from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.models.files import load_model
 from chainsieve.progress import log, progress
+from chainsieve.reports.rows import assessment_rows
 from chainsieve.screening.lists import BLOCKED, AddressLists
 from chainsieve.sources.explorer import MAX_ROWS, Explorer, ExplorerRefusal, ExplorerSettings
 from chainsieve.sources.exports import merge_transfers
@@ -22,7 +23,6 @@ from chainsieve.sources.node import Node
 from chainsieve.sources.transfers import MAINNET, History, Kind
 
 _FAILURES_BEFORE_GIVING_UP = 3
-_ROWS = {"address": pl.String, "verdict": pl.String, "score": pl.Float64, "reasons": pl.String}
 
 Checked = tuple[Assessment, History | None]
 
@@ -47,12 +47,7 @@ def check(
     settings = ExplorerSettings.choose(explorer, explorer_url, chain_id, rate)
     with Explorer(settings, cache=cache, max_rows=max_rows) as client:
         checked = check_each(addresses, client, node=node, model=model, lists=lists)
-        return assessment_rows([assessment for assessment, _ in checked])
-
-
-def assessment_rows(assessments: Sequence[Assessment]) -> pl.DataFrame:
-    rows = [(each.subject, each.verdict.value, each.score, each.reasons) for each in assessments]
-    return pl.DataFrame(rows, schema=_ROWS, orient="row")
+        return assessment_rows([assessment for assessment, _ in checked], "address")
 
 
 def check_each(

@@ -16,12 +16,13 @@ from chainsieve.contracts.behaviour import Unjudgeable, read_behaviour
 from chainsieve.contracts.inputs import Code, hex_code, read_code
 from chainsieve.contracts.opcodes import NAMES, OPCODES, instructions
 from chainsieve.contracts.proxies import ChainReader
-from chainsieve.contracts.scorer import ContractScorer, contract_rows
+from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.models.files import load_model
 from chainsieve.models.model import Model
 from chainsieve.progress import log, progress
+from chainsieve.reports.rows import assessment_rows
 from chainsieve.sources.explorer_settings import ExplorerSettings
 from chainsieve.sources.files import Source, listed_sources
 from chainsieve.sources.transfers import MAINNET, History
@@ -52,7 +53,7 @@ def contract(
     """
     wanted = read_wanted(sources)
     with open_chain(wanted, node, explorer, explorer_url, chain_id, rate) as chain:
-        return contract_rows(assess_contracts(wanted, chain, model))
+        return assessment_rows(assess_contracts(wanted, chain, model), "source")
 
 
 def read_wanted(sources: CodeSources) -> list[Wanted]:

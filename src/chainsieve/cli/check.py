@@ -40,7 +40,8 @@ def command(
     fail_on: FailOnOption = None,
 ) -> None:
     """Fetch each address's history and code from Etherscan or Blockscout, and score it."""
-    from chainsieve.api.checking import assessment_rows, check_each, pooled
+    from chainsieve.api.checking import check_each, pooled
+    from chainsieve.reports.rows import assessment_rows
     from chainsieve.sources.address_files import read_addresses
     from chainsieve.sources.explorer import Explorer
 
@@ -61,4 +62,6 @@ def command(
 
         return account_report(assessments, pooled(histories))
 
-    emit(assessment_rows(assessments), row_format, output, report=report, fail_on=fail_on)
+    emit(
+        assessment_rows(assessments, "address"), row_format, output, report=report, fail_on=fail_on
+    )

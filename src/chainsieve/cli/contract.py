@@ -54,7 +54,7 @@ def command(
 ) -> None:
     """Say whether bytecode is a Ponzi scheme. No source code or transactions are needed."""
     from chainsieve.api import contracts as api
-    from chainsieve.contracts.scorer import contract_rows
+    from chainsieve.reports.rows import assessment_rows
     from chainsieve.sources.address_files import read_addresses
 
     if not (sources or address_file):
@@ -83,4 +83,4 @@ def command(
         addresses = api.contract_addresses(subjects, history) if history else {}
         return contract_report(assessments, history, addresses)
 
-    emit(contract_rows(assessments), row_format, output, report=report, fail_on=fail_on)
+    emit(assessment_rows(assessments, "source"), row_format, output, report=report, fail_on=fail_on)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from chainsieve import kernels
 from chainsieve.chain.addresses import is_address
@@ -24,13 +23,6 @@ _FLAGGED = (Verdict.ELEVATED, Verdict.HIGH)
 _BATCH = 256
 # From here on the analysis alone would use up the interpreter's allowance.
 _BYTES_WORTH_COMPILING = 16_000
-_ROWS = {"source": pl.String, "verdict": pl.String, "score": pl.Float64, "reasons": pl.String}
-
-
-def contract_rows(assessments: Sequence[Assessment]) -> pl.DataFrame:
-    """The rows that `contract` prints."""
-    rows = [(each.subject, each.verdict.value, each.score, each.reasons) for each in assessments]
-    return pl.DataFrame(rows, schema=_ROWS, orient="row")
 
 
 class ContractScorer:

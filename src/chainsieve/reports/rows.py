@@ -6,10 +6,19 @@ from typing import IO, Literal
 
 import polars as pl
 
+from chainsieve.findings import Assessment
+
 RowFormat = Literal["csv", "json", "jsonl", "parquet"]
 
 _ROWS_PER_WRITE = 100_000
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+
+
+def assessment_rows(assessments: Iterable[Assessment], subject: str) -> pl.DataFrame:
+    """A row for each assessment, whose first column is named `subject`."""
+    rows = [(each.subject, each.verdict.value, each.score, each.reasons) for each in assessments]
+    schema = {subject: pl.String, "verdict": pl.String, "score": pl.Float64, "reasons": pl.String}
+    return pl.DataFrame(rows, schema=schema, orient="row")
 
 
 def write_rows(batches: Iterable[pl.DataFrame], target: IO[bytes], row_format: RowFormat) -> None:
