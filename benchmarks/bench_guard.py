@@ -9,17 +9,17 @@ import lzma
 import random
 import selectors
 import socket
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.guard_servers import ACCEPTED
-from benchmarks.harness import CHAINSIEVE, DATA, ROOT, Figure, run_process
+from benchmarks.harness import CHAINSIEVE, DATA, Figure, run_process
+from benchmarks.serving import server
 from chainsieve.chain.blocks import Block, parse_block
 from chainsieve.chain.transactions import Transaction
 from chainsieve.service.core import Service
@@ -139,24 +139,6 @@ def _load(port, requests, count, clients):
         return np.array(delays), count / (time.perf_counter() - start)
 
 
-@contextmanager
-def _server(*command):
-    """Start a command in which `PORT` stands for a free port."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    arguments = [str(port if part == "PORT" else part) for part in command]
-    with subprocess.Popen(arguments, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                with socket.socket() as client:
-                    if not client.connect_ex(("127.0.0.1", port)):
-                        break
-                time.sleep(0.1)
-            yield port
-        finally:
-            process.terminate()
-
-
 def run():
     chance = random.Random(0)
     wallets = [Wallet(f"benchmark {number}", 1) for number in range(SENDERS)]
@@ -164,7 +146,7 @@ def run():
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         blocks, store = Path(folder, "blocks.json"), Path(folder, "store.db")
         blocks.write_text(json.dumps(_live_blocks()))
-        node = stack.enter_context(_server(*helper, "node", "PORT", blocks))
+        node = stack.enter_context(server(*helper, "node", "PORT", blocks))
         url = f"http://127.0.0.1:{node}"
         with Service(Options(node=url, store=store)) as service:
             service.warm_up()
@@ -174,9 +156,9 @@ def run():
             yield Figure(work, 1000 * _seconds_a_block(service), "ms")
 
         guard = stack.enter_context(
-            _server(CHAINSIEVE, "serve", "--node", url, "--store", store, "--port", "PORT")
+            server(CHAINSIEVE, "serve", "--node", url, "--store", store, "--port", "PORT")
         )
-        peer = stack.enter_context(_server(*helper, "peer", "PORT", url))
+        peer = stack.enter_context(server(*helper, "peer", "PORT", url))
         requests = _requests(wallets, chance)
         for port in guard, peer:
             _load(port, requests, 500, CLIENTS)

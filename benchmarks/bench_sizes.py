@@ -57,9 +57,14 @@ def accounts(folder, times, post):
     call = partial(chainsieve.history, export, features="classic")
     yield from timed(f"Classic columns, {size}", (*command, "--features", "classic"), call)
 
+
+def addresses(folder, times, post):
     stored = [synthetic.address(number) for number in range(100 * times)]
-    upload(params={"keep": True}).raise_for_status()
+    for owner in stored:
+        export = synthetic.as_csv(synthetic.etherscan_rows(synthetic.wallet(owner), owner))
+        post("histories", files={"files": export.encode()}, params={"keep": True})
     request = partial(post, "addresses", json={"addresses": stored})
+    assert all(item["score"] is not None for item in request().json()["items"])
     yield from timed(f"{len(stored):,} stored addresses", request=request)
 
 
@@ -80,7 +85,6 @@ def lists(folder, times, post):
     export = ROOT / "examples" / "synthetic-wallet.csv"
     call = partial(chainsieve.score, export)
     yield from timed(f"`score` with {count:,} listed addresses", ("score", export), call)
-    run_process(CHAINSIEVE, "lists", "remove", "made-up")
 
 
 def contracts(folder, times, post):
@@ -133,7 +137,7 @@ def tables(folder, times, post):
 def run():
     logging.disable()
     always_compile()
-    for job in accounts, explorer, lists, contracts, transactions, tables:
+    for job in accounts, addresses, explorer, lists, contracts, transactions, tables:
         for times in 1, 10:
             with tempfile.TemporaryDirectory() as name:
                 folder = Path(name)

@@ -1,26 +1,39 @@
-"""A real `chainsieve serve`, for the benchmarks that call it over HTTP."""
+"""Servers on loopback, for the benchmarks that call them over HTTP."""
 
-import os
-import re
+import socket
 import subprocess
+import time
 import uuid
 from contextlib import contextmanager
 
-from benchmarks.harness import CHAINSIEVE
+from benchmarks.harness import CHAINSIEVE, ROOT
 from chainsieve.service.access.tokens import Role, add_token
 from chainsieve.service.store.database import Store
 
 
 @contextmanager
+def server(*command):
+    """Start a command in which `PORT` stands for a free port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    arguments = [str(port if part == "PORT" else part) for part in command]
+    with subprocess.Popen(arguments, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None:
+                with socket.socket() as client:
+                    if not client.connect_ex(("127.0.0.1", port)):
+                        break
+                time.sleep(0.1)
+            yield port
+        finally:
+            process.terminate()
+
+
+@contextmanager
 def served(path, home):
-    """The port of a server on the store at `path`, and the headers that sign in to it."""
+    """The port of `chainsieve serve` on the store at `path`, and the headers that sign in."""
     with Store(path) as store:
         headers = {"authorization": f"Bearer {add_token(store, uuid.uuid4().hex, Role.ADMIN)}"}
-    command = [CHAINSIEVE, "serve", "--port", "0", "--store", str(path)]
-    environment = os.environ | {"CHAINSIEVE_HOME": str(home)}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            ports = (re.search(r"\.1:(\d+)", line) for line in server.stderr)
-            yield int(next(filter(None, ports))[1]), headers
-        finally:
-            server.terminate()
+    command = CHAINSIEVE, "serve", "--port", "PORT", "--store", path
+    with server("env", f"CHAINSIEVE_HOME={home}", *command) as port:
+        yield port, headers
