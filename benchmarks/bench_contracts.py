@@ -11,8 +11,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import CHAINSIEVE, DATA, Figure, best_seconds, run_process
+from chainsieve.contracts.analysis.opcodes import NAMES, PUSH0, PUSH32, instruction_offsets
 from chainsieve.contracts.ngrams import OpcodeVectorizer
-from chainsieve.contracts.opcodes import NAMES, PUSH0, PUSH32, instruction_offsets
 from chainsieve.contracts.samples import sample
 from chainsieve.contracts.scorer import ContractScorer
 

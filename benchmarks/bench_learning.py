@@ -10,11 +10,11 @@ from sklearn.base import clone
 
 from benchmarks.harness import CHAINSIEVE, DATA, Figure, best_seconds, run_process
 from chainsieve.learning import ChaosFeatures, Search, StackingEnsemble, VotingEnsemble
-from chainsieve.learning.chaos import trajectory
+from chainsieve.learning.estimators.chaos import trajectory
+from chainsieve.learning.estimators.preparation import prepared
+from chainsieve.learning.estimators.tuning import merit, out_of_fold
+from chainsieve.learning.evaluation.splits import inner_folds
 from chainsieve.learning.general_recipes import best_three
-from chainsieve.learning.preparation import prepared
-from chainsieve.learning.splits import inner_folds
-from chainsieve.learning.tuning import merit, out_of_fold
 from chainsieve.papers.kaggle_table import FILE_NAME, KaggleTable
 
 _SEARCH_ROWS = 1500

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import DATA
 from benchmarks.row_timing import figures, timed
 from chainsieve.kernels import always_compile
+from chainsieve.learning.estimators.preparation import prepared
 from chainsieve.learning.general_recipes import best_three
-from chainsieve.learning.preparation import prepared
 from chainsieve.models.convert import to_predictor
 from chainsieve.papers.kaggle_table import KaggleTable
 

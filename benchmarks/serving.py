@@ -7,8 +7,8 @@ import uuid
 from contextlib import contextmanager
 
 from benchmarks.harness import CHAINSIEVE, ROOT
-from chainsieve.service.access.tokens import Role, add_token
 from chainsieve.service.store.database import Store
+from chainsieve.service.web.access.tokens import Role, add_token
 
 
 @contextmanager

@@ -18,8 +18,8 @@ from chainsieve.accounts.ledger import Ledger
 from chainsieve.accounts.measures import DAY, DUST_ETHER
 from chainsieve.accounts.training import dataset_of
 from chainsieve.accounts.views import Lives
-from chainsieve.learning.evaluation import evaluate_recipe
-from chainsieve.learning.readers import DataRequest
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.evaluation.held_out import evaluate_recipe
 from chainsieve.models.model import Thresholds
 
 YEAR_2020 = int(datetime(2020, 1, 1, tzinfo=UTC).timestamp())

@@ -42,6 +42,8 @@ class Finding:
     """JSON-ready facts behind the sentence. Transaction hashes go under `transactions`."""
     source: str = ""
     """The model, list or rule that says so."""
+    remedy: str = ""
+    """What the reader can do about it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Assessment:
     verdict: Verdict
     score: float | None = None
     findings: tuple[Finding, ...] = ()
+    kind: str = ""
+    """For flagged code, its kind of fraud, such as `ponzi`."""
 
     @property
     def reasons(self) -> str:

@@ -12,8 +12,11 @@ from sklearn.utils.estimator_checks import check_estimator
 from chainsieve.bitcoin.gcn import Convolution, GraphConvolutionClassifier
 from chainsieve.bitcoin.graph import Graph
 from chainsieve.errors import InputError
-from chainsieve.learning.bayes import BayesianLogisticRegression, BayesianNetworkClassifier
-from chainsieve.learning.mixed_boosting import MixedBoostingClassifier
+from chainsieve.learning.estimators.bayes import (
+    BayesianLogisticRegression,
+    BayesianNetworkClassifier,
+)
+from chainsieve.learning.estimators.mixed_boosting import MixedBoostingClassifier
 
 STUMP = DecisionTreeClassifier(max_depth=1, random_state=0)
 

@@ -4,7 +4,7 @@ import pytest
 
 import chainsieve
 from chainsieve.errors import InputError
-from chainsieve.learning.readers import DataRequest, load_dataset
+from chainsieve.learning.data.readers import DataRequest, load_dataset
 from chainsieve.models.files import load_model
 
 
@@ -103,8 +103,8 @@ def test_the_gcn_is_evaluated_but_not_saved(cli, graph, tmp_path):
 
 
 def test_graph_structure_alone_beats_chance_on_later_real_steps(data):
-    from chainsieve.learning.evaluation import evaluate_recipe
-    from chainsieve.learning.splits import Split
+    from chainsieve.learning.evaluation.held_out import evaluate_recipe
+    from chainsieve.learning.evaluation.splits import Split
 
     nodes = pl.read_parquet(data / "elliptic" / "nodes.parquet").drop("label")
     edges = data / "elliptic" / "edges.parquet"

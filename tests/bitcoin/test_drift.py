@@ -4,8 +4,8 @@ import sys
 import numpy as np
 import pytest
 
-from chainsieve.learning.drift import DriftMonitor
-from chainsieve.learning.labelling import rank_for_labelling
+from chainsieve.learning.over_time.drift import DriftMonitor
+from chainsieve.learning.over_time.labelling import rank_for_labelling
 
 NAMES = ["amount", "rare", "inputs", "constant", "blank"]
 
@@ -64,7 +64,8 @@ def test_too_few_rows_are_unknown_not_quiet():
 
 
 def test_the_alarm_needs_only_numpy():
-    code = "import sys, chainsieve.learning.drift; print({'sklearn', 'scipy'} & set(sys.modules))"
+    code = "import sys, chainsieve.learning.over_time.drift; "
+    code += "print({'sklearn', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

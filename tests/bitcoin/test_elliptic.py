@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from chainsieve.bitcoin.elliptic import FEATURE_NAMES, read_features
 from chainsieve.bitcoin.number_rows import parse_rows
 from chainsieve.errors import InputError
-from chainsieve.learning.readers import DataRequest, load_dataset
-from chainsieve.sources.tables import Upload
+from chainsieve.learning.data.readers import DataRequest, load_dataset
+from chainsieve.tables.reading import Upload
 
 FEATURES, CLASSES, EDGES = (f"elliptic_txs_{r}.csv" for r in ("features", "classes", "edgelist"))
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.synthetic_elliptic import made_up_rows
-from chainsieve.learning.fitting import fraud_scores
+from chainsieve.learning.estimators.fitting import fraud_scores
 from chainsieve.learning.recipes import find_recipe
 from chainsieve.learning.selection import CorrelationSelector
 from chainsieve.models.convert import to_predictor

@@ -13,7 +13,7 @@ from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from chainsieve.errors import InputError
-from chainsieve.learning.discretising import bin_codes, cut_points
+from chainsieve.learning.estimators.discretising import bin_codes, cut_points
 from chainsieve.learning.selection import (
     CombinedSelector,
     CorrelationSelector,

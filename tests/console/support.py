@@ -8,9 +8,9 @@ from contextlib import ExitStack
 import httpx
 
 from chainsieve.findings import Finding, Verdict
-from chainsieve.service.access.tokens import Role, add_token
 from chainsieve.service.store import tables
 from chainsieve.service.store.alerts import Alert, Origin, raise_alerts
+from chainsieve.service.web.access.tokens import Role, add_token
 from chainsieve.sources.transfers import Transfer
 from tests.explorer.fake import address
 

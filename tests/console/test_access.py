@@ -7,11 +7,11 @@ from io import BytesIO
 
 import pytest
 
-from chainsieve.service import lookups
-from chainsieve.service.access import gate
+from chainsieve.service.facts import verdicts as lookups
 from chainsieve.service.options import Options
 from chainsieve.service.server import running
-from chainsieve.service.web import sign_in_link
+from chainsieve.service.web.access import gate
+from chainsieve.service.web.application import sign_in_link
 from tests.console.support import hash_
 from tests.explorer.fake import address
 from tests.service.support import eventually

@@ -7,8 +7,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from chainsieve.contracts.samples import sample
-from chainsieve.screening.lists_store import put_entry
-from chainsieve.service import queries
+from chainsieve.entities.store import put_entry
+from chainsieve.service.store import queries
 from tests.console.support import ETHER, MARKUP, alert, hash_, hold_a_payment, store_accounts
 from tests.explorer.fake import FakeExplorer, address
 from tests.explorer.test_check import OWNER, collect_and_sweep

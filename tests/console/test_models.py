@@ -8,11 +8,12 @@ from chainsieve.accounts.training import fingerprints
 from chainsieve.errors import InputError
 from chainsieve.models.files import load_model, model_bytes, save_model, shipped_model
 from chainsieve.models.model import Thresholds
-from chainsieve.service import feedback, model_versions
-from chainsieve.service.access import gate
-from chainsieve.service.feedback import train_from_store
-from chainsieve.service.recalibration import stored_features
+from chainsieve.service.models import feedback
+from chainsieve.service.models import versions as model_versions
+from chainsieve.service.models.feedback import train_from_store
+from chainsieve.service.models.recalibration import stored_features
 from chainsieve.service.store.database import Store
+from chainsieve.service.web.access import gate
 from tests.console.support import alert, store_accounts
 from tests.service.support import eventually
 

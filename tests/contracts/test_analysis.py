@@ -10,12 +10,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from chainsieve import kernels
-from chainsieve.contracts.behaviour import MAX_CODE_BYTES, read_behaviour
+from chainsieve.contracts.analysis.behaviour import MAX_CODE_BYTES, read_behaviour
+from chainsieve.contracts.analysis.flow import analyse
+from chainsieve.contracts.analysis.opcodes import NAMES, OPCODES, instructions
+from chainsieve.contracts.analysis.paths import nodes_in_loops
+from chainsieve.contracts.analysis.payments import Payee, Trait
 from chainsieve.contracts.features import contract_features
-from chainsieve.contracts.flow import analyse
-from chainsieve.contracts.opcodes import NAMES, OPCODES, instructions
-from chainsieve.contracts.paths import nodes_in_loops
-from chainsieve.contracts.payments import Payee, Trait
 from tests.contracts.compiled import COMPILED, SOLC_BUILDS, code
 
 pytestmark = pytest.mark.usefixtures("scorer")

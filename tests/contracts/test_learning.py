@@ -6,10 +6,10 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import chainsieve
+from chainsieve.contracts.analysis.opcodes import NAMES, instructions
 from chainsieve.contracts.creators import CreatorFeatures
 from chainsieve.contracts.fingerprints import near_copy_groups, sketch
 from chainsieve.contracts.ngrams import OpcodeVectorizer
-from chainsieve.contracts.opcodes import NAMES, instructions
 from chainsieve.learning import OutlierSampler
 from chainsieve.papers.onu import RECIPES
 from tests.contracts.compiled import COMPILED, code

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import chainsieve
-from chainsieve.contracts.proxies import BEACON_SLOT, IMPLEMENTATION_SLOT
+from chainsieve.contracts.analysis.proxies import BEACON_SLOT, IMPLEMENTATION_SLOT
 from tests.chain.support import address
 from tests.contracts.compiled import COMPILED, code, minimal_proxy, slot_proxy
 

@@ -2,7 +2,7 @@ import json
 
 import chainsieve
 from chainsieve.contracts.samples import sample
-from chainsieve.screening.lists_store import AddressList, save_list
+from chainsieve.entities.store import AddressList, save_list
 from tests.explorer.fake import address
 
 OWNER = address(0xA11CE)

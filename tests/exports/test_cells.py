@@ -11,9 +11,9 @@ import chainsieve
 from chainsieve import InputError
 from chainsieve.sources import amounts
 from chainsieve.sources.address_files import read_addresses
-from chainsieve.sources.cells import to_numbers, to_times
-from chainsieve.sources.table import Table
-from chainsieve.sources.tables import Upload
+from chainsieve.tables.cells import to_numbers, to_times
+from chainsieve.tables.reading import Upload
+from chainsieve.tables.table import Table
 from tests import synthetic as s
 
 EXACT = Context(prec=400)

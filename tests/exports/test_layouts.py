@@ -17,8 +17,8 @@ from xopen import xopen
 import chainsieve
 from chainsieve.chain.tokens import TRANSFER_TOPIC
 from chainsieve.sources.exports import read_history
-from chainsieve.sources.tables import Upload
 from chainsieve.sources.transfers import Kind, transfers_frame
+from chainsieve.tables.reading import Upload
 from tests import synthetic as s
 
 OWNER, OTHER = s.address("owner"), s.address("other")
@@ -213,9 +213,9 @@ def test_folders_globs_archives_and_standard_input(tmp_path, monkeypatch):
 
 
 def test_small_batches_change_nothing(monkeypatch):
-    monkeypatch.setattr("chainsieve.sources.delimited.BATCH_CHARACTERS", 700)
-    monkeypatch.setattr("chainsieve.sources.tables.BATCH_CHARACTERS", 700)
-    monkeypatch.setattr("chainsieve.sources.tables.BATCH_ROWS", 2)
+    monkeypatch.setattr("chainsieve.tables.delimited.BATCH_CHARACTERS", 700)
+    monkeypatch.setattr("chainsieve.tables.reading.BATCH_CHARACTERS", 700)
+    monkeypatch.setattr("chainsieve.tables.reading.BATCH_ROWS", 2)
     assert rows(ETHERSCAN.replace("Reverted", '"two\nlines"')) == EXPECTED
     assert rows(exact_json_lines()) == rows(cryo(binary=True)) == EXPECTED
 

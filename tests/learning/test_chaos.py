@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chainsieve import InputError
-from chainsieve.learning import ChaosFeatures, ChaosNetClassifier, chaos
+from chainsieve.learning import ChaosFeatures, ChaosNetClassifier
+from chainsieve.learning.estimators import chaos
 
 
 def walked(stimulus, start, threshold, epsilon, neuron, length):

@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from chainsieve import InputError
 from chainsieve.learning import Costs, Dataset, Split, evaluate_recipe
-from chainsieve.learning.metrics import Outcomes
+from chainsieve.learning.evaluation.metrics import Outcomes
 
 
 @given(st.integers(0, 10_000))

@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import chainsieve
 from chainsieve.learning import general_recipes, train_model
-from chainsieve.learning.readers import DataRequest, load_dataset
-from chainsieve.learning.splits import Split
+from chainsieve.learning.data.readers import DataRequest, load_dataset
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.models.files import load_model, save_model
 from chainsieve.papers import chaosnet
 from tests.learning.tables import accounts, blanked, figures

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
+from chainsieve.entities.lists import AddressList, AddressLists
+from chainsieve.entities.store import drop_entry, put_entry, stored_list
+from chainsieve.entities.update import PUBLIC_LISTS
 from chainsieve.errors import InputError
 from chainsieve.findings import Assessment, Verdict
-from chainsieve.screening.lists import AddressList, AddressLists
-from chainsieve.screening.lists_store import drop_entry, put_entry, stored_list
-from chainsieve.screening.lists_update import PUBLIC_LISTS
 from tests.explorer.fake import LocalServer, address
 
 A, B, C = ("0x" + digit * 40 for digit in "abc")

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chainsieve.entities.reading import read_list
 from chainsieve.errors import InputError
-from chainsieve.screening.lists_reading import read_list
-from chainsieve.sources.files import Upload
+from chainsieve.tables.files import Upload
 
 A, B, BYSTANDER, TOKEN = ("0x" + digit * 40 for digit in "abcd")
 

@@ -2,8 +2,8 @@
 
 from chainsieve.chain.blocks import parse_receipt
 from chainsieve.chain.transactions import transaction_from_json
+from chainsieve.entities.lists import AddressList, AddressLists
 from chainsieve.findings import Assessment, Finding, Verdict
-from chainsieve.screening.lists import AddressList, AddressLists
 from chainsieve.screening.memory import Memory, RememberedFacts, lessons_from
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.rule import Moment

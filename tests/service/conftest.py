@@ -1,7 +1,7 @@
 import pytest
 
-from chainsieve.screening.lists import AddressList
-from chainsieve.screening.lists_store import save_list
+from chainsieve.entities.lists import AddressList
+from chainsieve.entities.store import save_list
 from tests.chain.support import address
 from tests.service.fixtures import chain, location, postgres, postgres_server, relay, start
 

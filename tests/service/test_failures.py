@@ -23,7 +23,7 @@ from tests.service.support import call, eventually, rows_of, serving
 BOB, SEND = address("bob"), "eth_sendRawTransaction"
 RELEASE = """
 import sys
-from chainsieve.service.review import Node, Review, Store
+from chainsieve.service.review.holds import Node, Review, Store
 review = Review(Store(sys.argv[1]), Node(sys.argv[2]))
 for hash_ in sys.argv[3:]:
     review.release(hash_, "ann")
@@ -56,7 +56,7 @@ def test_rubbish_from_the_node_is_an_error_and_everything_recovers(
             assert single["error"]["code"] == batched["error"]["code"] == -32002
             assert "SECRET" not in str([single, batched])
         assert guard.submit(alice.sign(listed, 1)) == "reject"
-    eventually(lambda: "watcher" in guard.service.chores.problems)
+    eventually(lambda: "watcher" in guard.service.tasks.problems)
     chain.send(alice, BOB, 1)
     relay.fault = lambda message: None
     guard.catch_up(chain)
@@ -79,7 +79,7 @@ def test_a_well_formed_lie_stores_nothing_and_skips_no_block(chain, relay, start
     guard, lie = start(node=relay.origin), (200, {"jsonrpc": "2.0", "id": 0, "result": result})
     relay.fault = lambda message: lie if message["method"] == method else None
     chain.send(chain.wallet("alice"), BOB, 1)
-    problem = eventually(lambda: guard.service.chores.problems.get("watcher"))
+    problem = eventually(lambda: guard.service.tasks.problems.get("watcher"))
     assert "node" in problem
     assert guard.rows("transfers") == []
     relay.fault = lambda message: None

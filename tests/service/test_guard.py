@@ -341,7 +341,7 @@ def test_watch_only_forwards_and_a_changed_policy_applies_at_once(chain, listed,
     assert [alert.rule for alert in guard.rows("alerts")] == ["listed-address"]
 
     guard.service.options.policy.write_text("watch_only = maybe")
-    eventually(lambda: "policy" in guard.service.chores.problems)
+    eventually(lambda: "policy" in guard.service.tasks.problems)
     assert guard.service.policy.watch_only
     guard.service.options.policy.write_text("watch_only = false")
     eventually(lambda: not guard.service.policy.watch_only)

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import pytest
 
+from chainsieve.entities.lists import AddressList
+from chainsieve.entities.store import remove_list, save_list
 from chainsieve.errors import ServiceError
-from chainsieve.screening.lists import AddressList
-from chainsieve.screening.lists_store import remove_list, save_list
-from chainsieve.service import review
+from chainsieve.service.review import holds as review
 from chainsieve.service.store import holds
 from chainsieve.service.store.holds import HoldError
 from tests.chain.support import GWEI, UNLIMITED, address, calldata, hash_of

@@ -14,12 +14,12 @@ import numpy as np
 import polars as pl
 
 from chainsieve import kernels
-from chainsieve.contracts.behaviour import read_behaviour
+from chainsieve.contracts.analysis.behaviour import read_behaviour
 from chainsieve.contracts.fingerprints import near_copy_groups, sketch
 from chainsieve.contracts.inputs import Code
 from chainsieve.contracts.samples import SAMPLES_FILE
 from chainsieve.contracts.training import contract_dataset, known_families
-from chainsieve.learning.dataset import Dataset
+from chainsieve.learning.data.dataset import Dataset
 from chainsieve.learning.training import train_model
 from chainsieve.models import files
 from chainsieve.models.model import Thresholds

@@ -5,10 +5,10 @@ import polars as pl
 
 from chainsieve.contracts.features import FEATURE_NAMES
 from chainsieve.contracts.scorer import ContractScorer
-from chainsieve.learning.dataset import Array, Dataset
-from chainsieve.learning.evaluation import Evaluation, evaluate_recipe
-from chainsieve.learning.metrics import Outcomes
-from chainsieve.learning.splits import Split
+from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.evaluation.held_out import Evaluation, evaluate_recipe
+from chainsieve.learning.evaluation.metrics import Outcomes
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.models.model import Model, Thresholds
 
 _METRICS = ("fraud_f1", "fraud_precision", "fraud_recall", "average_precision", "roc_auc")

@@ -9,14 +9,14 @@ import polars as pl
 from chainsieve.accounts.ledger import keys, ledger_of, without_internal
 from chainsieve.accounts.views import NEVER, Lives
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import UNLABELLED
-from chainsieve.learning.labels import find_column, read_labels
-from chainsieve.learning.readers import DataRequest
+from chainsieve.learning.data.dataset import UNLABELLED
+from chainsieve.learning.data.labels import find_column, read_labels
+from chainsieve.learning.data.readers import DataRequest
 from chainsieve.sources.address_files import to_addresses
-from chainsieve.sources.cells import to_times
 from chainsieve.sources.exports import read_history
-from chainsieve.sources.tables import Source, read_table
 from chainsieve.sources.transfers import Kind
+from chainsieve.tables.cells import to_times
+from chainsieve.tables.reading import Source, read_table
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,13 +11,13 @@ from chainsieve.accounts.labelled import LabelledLives, label_files, read_labell
 from chainsieve.accounts.names import FEATURE_NAMES
 from chainsieve.accounts.views import Lives
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array, Dataset
-from chainsieve.learning.readers import DataRequest
+from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.recipes import Recipe
-from chainsieve.learning.splits import Split
 from chainsieve.progress import log
 from chainsieve.sources.exports import holds_history
-from chainsieve.sources.tables import expand
+from chainsieve.tables.reading import expand
 
 RESUME_DATES = tuple(
     int(datetime(year, month, 1, tzinfo=UTC).timestamp())

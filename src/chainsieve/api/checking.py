@@ -9,14 +9,14 @@ import polars as pl
 
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.chain.addresses import parse_address
-from chainsieve.contracts.proxies import ChainReader, delegate_of
+from chainsieve.contracts.analysis.proxies import ChainReader, delegate_of
 from chainsieve.contracts.scorer import ContractScorer
+from chainsieve.entities.lists import BLOCKED, AddressLists
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.models.files import load_model
 from chainsieve.progress import log, progress
 from chainsieve.reports.rows import assessment_rows
-from chainsieve.screening.lists import BLOCKED, AddressLists
 from chainsieve.sources.explorer import MAX_ROWS, Explorer, ExplorerRefusal, ExplorerSettings
 from chainsieve.sources.exports import merge_transfers
 from chainsieve.sources.node import Node

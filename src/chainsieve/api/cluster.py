@@ -17,11 +17,11 @@ import polars as pl
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.api.histories import choose_accounts, named_accounts
 from chainsieve.api.scoring import ModelChoice, choose_model
+from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
 from chainsieve.scale.ordering import in_order
-from chainsieve.screening.lists import AddressLists
-from chainsieve.sources.files import expand, name_of
+from chainsieve.tables.files import expand, name_of
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

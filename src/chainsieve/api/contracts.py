@@ -12,10 +12,10 @@ import polars as pl
 
 from chainsieve.chain.addresses import is_address, parse_address
 from chainsieve.contracts.activity import activity_features
-from chainsieve.contracts.behaviour import Unjudgeable, read_behaviour
+from chainsieve.contracts.analysis.behaviour import Unjudgeable, read_behaviour
+from chainsieve.contracts.analysis.opcodes import NAMES, OPCODES, instructions
+from chainsieve.contracts.analysis.proxies import ChainReader
 from chainsieve.contracts.inputs import Code, hex_code, read_code
-from chainsieve.contracts.opcodes import NAMES, OPCODES, instructions
-from chainsieve.contracts.proxies import ChainReader
 from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Assessment, Finding, Verdict
@@ -24,8 +24,8 @@ from chainsieve.models.model import Model
 from chainsieve.progress import log, progress
 from chainsieve.reports.rows import assessment_rows
 from chainsieve.sources.explorer_settings import ExplorerSettings
-from chainsieve.sources.files import Source, listed_sources
 from chainsieve.sources.transfers import MAINNET, History
+from chainsieve.tables.files import Source, listed_sources
 
 CodeSources: TypeAlias = Source | bytes | Iterable[Source | bytes]
 Wanted: TypeAlias = Code | str

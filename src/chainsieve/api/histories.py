@@ -10,8 +10,8 @@ from chainsieve.errors import InputError
 from chainsieve.progress import log
 from chainsieve.sources.amounts import amount_text
 from chainsieve.sources.exports import read_history
-from chainsieve.sources.tables import Source
 from chainsieve.sources.transfers import History
+from chainsieve.tables.reading import Source
 
 Features = Literal["model", "classic"]
 

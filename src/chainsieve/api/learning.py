@@ -9,21 +9,21 @@ from typing import Any, TypedDict, Unpack
 import polars as pl
 
 from chainsieve.errors import InputError
-from chainsieve.learning.evaluation import evaluate_recipe
-from chainsieve.learning.learning_curves import learning_curve
-from chainsieve.learning.metrics import Costs
-from chainsieve.learning.readers import DataRequest
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.estimators.search import Method, Search
+from chainsieve.learning.estimators.tuning import tuned
+from chainsieve.learning.evaluation.held_out import evaluate_recipe
+from chainsieve.learning.evaluation.learning_curves import learning_curve
+from chainsieve.learning.evaluation.metrics import Costs
+from chainsieve.learning.evaluation.splits import Split, SplitKind
 from chainsieve.learning.recipes import Recipe, find_recipe
-from chainsieve.learning.search import Method, Search
-from chainsieve.learning.splits import Split, SplitKind
 from chainsieve.learning.study import Study, begin_study, choose_split, show_audit
 from chainsieve.learning.training import train_model
-from chainsieve.learning.tuning import tuned
 from chainsieve.models.files import save_model
 from chainsieve.models.model import Model
 from chainsieve.progress import log
-from chainsieve.sources.files import Source, listed_sources
 from chainsieve.storage import home
+from chainsieve.tables.files import Source, listed_sources
 
 Data = Source | Iterable[Source]
 

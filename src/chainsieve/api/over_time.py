@@ -9,19 +9,19 @@ import polars as pl
 from chainsieve.api.learning import Data, Meaning, require_writable
 from chainsieve.api.table_scoring import score_table
 from chainsieve.errors import InputError
-from chainsieve.learning import walk_forward as walking
-from chainsieve.learning.dataset import UNLABELLED, Array, Dataset
-from chainsieve.learning.evaluation import evaluate_recipe
-from chainsieve.learning.labelling import rank_for_labelling
-from chainsieve.learning.periods import Periods
-from chainsieve.learning.readers import DataRequest, load_dataset
-from chainsieve.learning.splits import Fold, Split
+from chainsieve.learning.data.dataset import UNLABELLED, Array, Dataset
+from chainsieve.learning.data.readers import DataRequest, load_dataset
+from chainsieve.learning.evaluation.held_out import evaluate_recipe
+from chainsieve.learning.evaluation.splits import Fold, Split
+from chainsieve.learning.over_time import walk_forward as walking
+from chainsieve.learning.over_time.labelling import rank_for_labelling
+from chainsieve.learning.over_time.periods import Periods
 from chainsieve.learning.study import begin_study, show_audit
 from chainsieve.learning.training import train_model
 from chainsieve.models.files import load_model, save_model
 from chainsieve.models.model import Model
 from chainsieve.progress import log
-from chainsieve.sources.files import listed_sources
+from chainsieve.tables.files import listed_sources
 
 MOST_PICKS = 5_000
 

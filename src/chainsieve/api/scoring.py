@@ -11,6 +11,7 @@ import polars as pl
 
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.api.histories import choose_accounts, named_accounts
+from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
 from chainsieve.models.files import load_model, shipped_model
 from chainsieve.models.model import Model
@@ -18,7 +19,6 @@ from chainsieve.scale.local import LocalJob
 from chainsieve.scale.ordering import riskiest_first
 from chainsieve.scale.sizing import estimate_rows, read_ahead
 from chainsieve.scale.spill import spilling
-from chainsieve.screening.lists import AddressLists
 from chainsieve.sources.exports import (
     ExportReader,
     NotAHistoryError,
@@ -26,9 +26,9 @@ from chainsieve.sources.exports import (
     holds_history,
     read_history,
 )
-from chainsieve.sources.files import listed_sources
-from chainsieve.sources.tables import Source, column_key, expand
 from chainsieve.sources.transfers import History, transfers_frame
+from chainsieve.tables.files import listed_sources
+from chainsieve.tables.reading import Source, column_key, expand
 
 REPORTED_ACCOUNTS = 1_000
 

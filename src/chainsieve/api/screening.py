@@ -8,14 +8,14 @@ import polars as pl
 
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.contracts.scorer import ContractScorer
+from chainsieve.entities.lists import AddressLists
 from chainsieve.models.model import Model
-from chainsieve.screening.lists import AddressLists
 from chainsieve.screening.offline import FileFacts, screen_all
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.scorers import models_by_subject
 from chainsieve.sources.exports import read_history
-from chainsieve.sources.files import Source
 from chainsieve.sources.transaction_files import read_transactions
+from chainsieve.tables.files import Source
 
 _COLUMNS = "hash", "action", "reasons", "verdict", "rules", "from", "summary"
 

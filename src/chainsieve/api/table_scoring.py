@@ -8,7 +8,7 @@ import polars as pl
 from chainsieve.bitcoin.tables import scoring_table
 from chainsieve.learning.table_scorer import TableScorer
 from chainsieve.models.model import Model
-from chainsieve.sources.tables import Source, expand, read_table
+from chainsieve.tables.reading import Source, expand, read_table
 
 _BATCH_ROWS = 20_000
 

@@ -10,11 +10,11 @@ import polars as pl
 from chainsieve.bitcoin.joining import ID_COLUMN, edge_rows, id_column_of, positions, unique_ids
 from chainsieve.bitcoin.number_rows import parse_rows
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array
+from chainsieve.learning.data.dataset import Array
 from chainsieve.progress import log
-from chainsieve.sources.cells import looks_numeric, to_numbers
-from chainsieve.sources.files import Opened, Source, Upload, expand, name_of, open_bytes
-from chainsieve.sources.tables import Table, column_key, read_bytes, read_table
+from chainsieve.tables.cells import looks_numeric, to_numbers
+from chainsieve.tables.files import Opened, Source, Upload, expand, name_of, open_bytes
+from chainsieve.tables.reading import Table, column_key, read_bytes, read_table
 
 TIME_COLUMN = "time_step"
 LABEL_COLUMN = "class"

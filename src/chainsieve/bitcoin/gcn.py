@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 
 from chainsieve.bitcoin.graph import Graph
 from chainsieve.errors import InputError
-from chainsieve.learning.binary import BinaryClassifier
-from chainsieve.learning.discretising import Codes, Floats
+from chainsieve.learning.estimators.binary import BinaryClassifier
+from chainsieve.learning.estimators.discretising import Codes, Floats
 
 # Weber et al. weigh licit and illicit rows 0.3 and 0.7.
 _ILLICIT_WEIGHT = 0.7 / 0.3

@@ -3,9 +3,9 @@
 import polars as pl
 
 from chainsieve.errors import InputError
-from chainsieve.learning.labelled_tables import id_column
-from chainsieve.learning.table_features import category_text
-from chainsieve.sources.tables import Source, Table, read_table
+from chainsieve.learning.data.labelled_tables import id_column
+from chainsieve.learning.data.table_features import category_text
+from chainsieve.tables.reading import Source, Table, read_table
 
 ID_COLUMN = "txId"
 

@@ -10,14 +10,14 @@ from chainsieve.bitcoin.elliptic import TIME_COLUMN, EllipticFiles, find_ellipti
 from chainsieve.bitcoin.graph import Column, Graph, neighbour_means, structure
 from chainsieve.bitcoin.joining import edge_rows, id_column_of, unique_ids
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array
-from chainsieve.learning.labelled_tables import row_facts
-from chainsieve.learning.readers import DataRequest
-from chainsieve.learning.table_features import feature_matrix
+from chainsieve.learning.data.dataset import Array
+from chainsieve.learning.data.labelled_tables import row_facts
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.data.table_features import feature_matrix
 from chainsieve.models.model import Model
 from chainsieve.progress import log
-from chainsieve.sources.files import Opened, Source
-from chainsieve.sources.tables import Table, read_table
+from chainsieve.tables.files import Opened, Source
+from chainsieve.tables.reading import Table, read_table
 
 
 @dataclass(frozen=True, eq=False)

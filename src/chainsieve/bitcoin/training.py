@@ -11,14 +11,14 @@ from chainsieve.bitcoin.graph import Graph
 from chainsieve.bitcoin.joining import id_column_of, positions, unique_ids
 from chainsieve.bitcoin.tables import Transactions, only_table
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array, Dataset
-from chainsieve.learning.labelled_tables import table_dataset
-from chainsieve.learning.labels import label_column
-from chainsieve.learning.readers import DataRequest
+from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.data.labelled_tables import table_dataset
+from chainsieve.learning.data.labels import label_column
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.recipes import Recipe
-from chainsieve.learning.splits import Split
 from chainsieve.progress import log
-from chainsieve.sources.tables import Table, read_table
+from chainsieve.tables.reading import Table, read_table
 
 _USUAL_TIME_COLUMNS = (TIME_COLUMN, "time", "timestamp", "block_timestamp", "block_time")
 

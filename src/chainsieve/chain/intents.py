@@ -14,8 +14,30 @@ class Act(StrEnum):
     DELEGATE = "delegate"
     DEPLOY = "deploy"
     CALL = "call"
+    HAND_OVER = "hand-over"
+    """A delegatecall: the party's code runs with the whole account in its hands."""
+    CONTROL = "control"
+    """The party becomes an owner, module, guard or signer of the account."""
+    ORDER = "order"
+    """A signed offer of `asset` for what `returns` lists. The party is the exchange."""
+    MENTION = "mention"
+    """The party's address stands in calldata or a message that no known form explains."""
+    SIGN_IN = "sign-in"
+    """An ERC-4361 message. `note` is the site that it names."""
+    SIGN_TEXT = "sign-text"
+    SIGN_BLIND = "sign-blind"
+    """A bare hash, or a root of items that are not shown: it can stand for anything."""
     UNREAD = "unread"
-    """More nested calls than the decoder follows."""
+    """Something that the decoder could not follow. `note` says what."""
+
+
+class Return(NamedTuple):
+    """What an order asks in exchange, at the least, and who gets it."""
+
+    recipient: str
+    asset: str
+    amount: int
+    token_id: int | None = None
 
 
 class Intent(NamedTuple):
@@ -30,6 +52,10 @@ class Intent(NamedTuple):
     code: bytes = b""
     maybe_token_zero: bool = False
     """`approve(spender, 0)` revokes an ERC-20 allowance, but hands over NFT number 0."""
+    token_id: int | None = None
+    """Set where the asset is known to be an NFT."""
+    returns: tuple[Return, ...] = ()
+    note: str = ""
 
     @property
     def is_own_payment(self) -> bool:

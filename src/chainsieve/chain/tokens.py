@@ -10,7 +10,7 @@ TRANSFER_TOPIC = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523
 class Token(NamedTuple):
     symbol: str
     decimals: int
-    dollars: float
+    dollars: float | None = None
     """A round reference price. It tells dust from a fortune and is no quotation."""
 
 

@@ -47,7 +47,7 @@ def command(
 ) -> None:
     """Test recipes on labelled data, with rows that they were not trained on."""
     from chainsieve.api.learning import Options, evaluate
-    from chainsieve.learning.metrics import Costs
+    from chainsieve.learning.evaluation.metrics import Costs
 
     options = meaning.passed_on(context, Options.__optional_keys__)
     costs = Costs(gain, penalty)

@@ -5,15 +5,15 @@ from typing import Annotated
 import typer
 
 from chainsieve.cli.output import FormatOption, OutputOption, emit
-from chainsieve.errors import ChainsieveError, InputError, ServiceError
-from chainsieve.progress import log
-from chainsieve.screening.lists_store import (
+from chainsieve.entities.store import (
     ListKind,
     remove_list,
     save_list,
     stored_list,
     stored_lists,
 )
+from chainsieve.errors import ChainsieveError, InputError, ServiceError
+from chainsieve.progress import log
 
 command = typer.Typer(no_args_is_help=True, help="Manage block and allow lists of addresses.")
 
@@ -35,7 +35,7 @@ def add(
     ] = None,
 ) -> None:
     """Store a file as a list, in place of any list of that name."""
-    from chainsieve.screening.lists_reading import read_list
+    from chainsieve.entities.reading import read_list
 
     listed = read_list(name, kind, file, column=column, matching=matching)
     old = stored_list(name)
@@ -63,7 +63,7 @@ def update(
     ] = False,
 ) -> None:
     """Download the public block lists. Where that fails, the old copy stays."""
-    from chainsieve.screening.lists_update import GITHUB, update_lists
+    from chainsieve.entities.update import GITHUB, update_lists
 
     failed = []
     for name, outcome in update_lists(names or (), mirror=mirror or GITHUB, force=force):

@@ -27,7 +27,7 @@ def show(
     """Print the models in use."""
     import polars as pl
 
-    from chainsieve.service.model_versions import current_model, current_version
+    from chainsieve.service.models.versions import current_model, current_version
     from chainsieve.service.store.database import Store
 
     rows = []
@@ -44,7 +44,7 @@ def show(
 def use(file: Path, store: StoreOption = None) -> None:
     """Put an account or contract model into use."""
     from chainsieve.models.files import load_model
-    from chainsieve.service.model_versions import promote
+    from chainsieve.service.models.versions import promote
     from chainsieve.service.store.database import Store
 
     model = load_model(file)
@@ -58,7 +58,7 @@ def rollback(
     subject: Annotated[Subject, typer.Argument()] = Subject.ACCOUNTS, store: StoreOption = None
 ) -> None:
     """Go back to the model that was in use before this one."""
-    from chainsieve.service.model_versions import current_model, roll_back
+    from chainsieve.service.models.versions import current_model, roll_back
     from chainsieve.service.store.database import Store
 
     with Store(store) as opened:
@@ -72,7 +72,7 @@ def recalibrate(
     store: StoreOption = None,
 ) -> None:
     """Find the account thresholds that 1% and 0.1% of this deployment's traffic reach."""
-    from chainsieve.service import recalibration
+    from chainsieve.service.models import recalibration
     from chainsieve.service.store.database import Store
 
     with Store(store) as opened:

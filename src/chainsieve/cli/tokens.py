@@ -26,8 +26,8 @@ def add(
     store: StoreOption = None,
 ) -> None:
     """Print a new token. It cannot be read again."""
-    from chainsieve.service.access.tokens import Role, add_token
     from chainsieve.service.store.database import Store
+    from chainsieve.service.web.access.tokens import Role, add_token
 
     if role not in list(Role):
         raise InputError(f"there is no role {role!r}: choose from {', '.join(Role)}")
@@ -42,8 +42,8 @@ def show(
     """Print each token's name and role."""
     import polars as pl
 
-    from chainsieve.service.access.tokens import list_tokens
     from chainsieve.service.store.database import Store
+    from chainsieve.service.web.access.tokens import list_tokens
 
     with Store(store) as opened:
         listed = [(name, role, int(created)) for name, role, created in list_tokens(opened)]
@@ -54,8 +54,8 @@ def show(
 @command.command()
 def revoke(name: NameArgument, store: StoreOption = None) -> None:
     """End a token, and every session that was opened with it."""
-    from chainsieve.service.access.tokens import revoke_token
     from chainsieve.service.store.database import Store
+    from chainsieve.service.web.access.tokens import revoke_token
 
     with Store(store) as opened:
         revoke_token(opened, name)

@@ -76,7 +76,7 @@ def command(
         rows = [(known.name, known.summary) for known in all_recipes()]
         emit(pl.DataFrame(rows, ["recipe", "summary"], orient="row"), row_format, output)
     elif from_store:
-        from chainsieve.service.feedback import train_from_store
+        from chainsieve.service.models.feedback import train_from_store
 
         if data or recipe:
             raise InputError("--from-store continues the current model: give no DATA or --recipe")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from chainsieve.sources.table import column_key
+from chainsieve.tables.table import column_key
 
 # In order of preference, as `column_key` spells them. They name JSON fields and table columns.
 CODE_FIELDS = (

@@ -10,7 +10,7 @@ from xgboost import XGBClassifier
 
 from chainsieve.contracts.features import BEHAVIOUR_NAMES, FEATURE_NAMES
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array
+from chainsieve.learning.data.dataset import Array
 from chainsieve.models.classifiers import Linear
 from chainsieve.models.combined import Piped, Stack
 from chainsieve.models.convert import to_predictor

@@ -8,11 +8,11 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from chainsieve.contracts import words as w
-from chainsieve.contracts.behaviour import Behaviour
+from chainsieve.contracts.analysis import words as w
+from chainsieve.contracts.analysis.behaviour import Behaviour
+from chainsieve.contracts.analysis.flow import Event, Flow
+from chainsieve.contracts.analysis.payments import EARLIER_DEPOSITORS, Payee, Trait
 from chainsieve.contracts.fingerprints import FINGERPRINT_NAMES, fingerprints
-from chainsieve.contracts.flow import Event, Flow
-from chainsieve.contracts.payments import EARLIER_DEPOSITORS, Payee, Trait
 
 _PAYEE_GROUPS = {
     "earlier": EARLIER_DEPOSITORS,

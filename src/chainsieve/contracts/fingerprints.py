@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chainsieve.contracts import words as w
-from chainsieve.contracts.behaviour import Behaviour
-from chainsieve.contracts.opcodes import NAMES, instructions
-from chainsieve.contracts.payments import Payee
+from chainsieve.contracts.analysis import words as w
+from chainsieve.contracts.analysis.behaviour import Behaviour
+from chainsieve.contracts.analysis.opcodes import NAMES, instructions
+from chainsieve.contracts.analysis.payments import Payee
 
 Hashes = NDArray[np.uint64]
 

@@ -19,8 +19,8 @@ from chainsieve.contracts.artifacts import (
 from chainsieve.errors import InputError
 from chainsieve.nesting import decode_json
 from chainsieve.progress import log
-from chainsieve.sources.files import Opened, Source, Upload, expand, name_of, read_bytes, read_text
-from chainsieve.sources.tables import Table, read_table
+from chainsieve.tables.files import Opened, Source, Upload, expand, name_of, read_bytes, read_text
+from chainsieve.tables.reading import Table, read_table
 
 CODE_SUFFIXES = {".hex", ".bin", ".bin-runtime", ".evm", ".code", ".bytecode", ".runtime"}
 _MAYBE_CODE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv", ".parquet", ".xlsx"}

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from chainsieve.contracts.analysis.opcodes import NAMES, OPCODES, instructions
 from chainsieve.contracts.artifacts import parse_hex
-from chainsieve.contracts.opcodes import NAMES, OPCODES, instructions
 from chainsieve.errors import InputError
 from chainsieve.kernels import kernel
 

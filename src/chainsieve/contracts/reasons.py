@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from chainsieve.contracts import words as w
-from chainsieve.contracts.behaviour import Behaviour
-from chainsieve.contracts.ledger import is_promise
-from chainsieve.contracts.payments import Payee, Payment, Trait
+from chainsieve.contracts.analysis import words as w
+from chainsieve.contracts.analysis.behaviour import Behaviour
+from chainsieve.contracts.analysis.payments import Payee, Payment, Trait
+from chainsieve.contracts.analysis.variables import is_promise
 
 Reason = tuple[str, str, dict[str, Any]]
 """A finding's id, sentence and evidence."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from chainsieve import kernels
 from chainsieve.chain.addresses import is_address
-from chainsieve.contracts.behaviour import Behaviour, Form, Unjudgeable, read_behaviour
+from chainsieve.contracts.analysis.behaviour import Behaviour, Form, Unjudgeable, read_behaviour
+from chainsieve.contracts.analysis.proxies import ChainReader, Proxy, find_proxy
 from chainsieve.contracts.features import FEATURE_NAMES, contract_features
 from chainsieve.contracts.fingerprints import SKETCH_SIZE, similarities, sketch
-from chainsieve.contracts.proxies import ChainReader, Proxy, find_proxy
 from chainsieve.contracts.reasons import Reason, behaviour_reasons, why_not_a_scheme
 from chainsieve.contracts.samples import sample
 from chainsieve.errors import InputError, ServiceError

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chainsieve.contracts.behaviour import Unjudgeable, read_behaviour
+from chainsieve.contracts.analysis.behaviour import Unjudgeable, read_behaviour
 from chainsieve.contracts.features import FEATURE_NAMES, contract_features
 from chainsieve.contracts.fingerprints import SKETCH_SIZE, near_copy_groups, sketch
 from chainsieve.contracts.inputs import (
@@ -20,14 +20,14 @@ from chainsieve.contracts.inputs import (
     table_code,
 )
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import UNLABELLED, Array, Dataset
-from chainsieve.learning.labelled_tables import row_facts
-from chainsieve.learning.labels import read_labels
-from chainsieve.learning.readers import DataRequest
+from chainsieve.learning.data.dataset import UNLABELLED, Array, Dataset
+from chainsieve.learning.data.labelled_tables import row_facts
+from chainsieve.learning.data.labels import read_labels
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.recipes import Recipe
-from chainsieve.learning.splits import Split
 from chainsieve.progress import log, progress
-from chainsieve.sources.tables import read_table
+from chainsieve.tables.reading import read_table
 
 
 def _classifier(seed: int) -> Any:

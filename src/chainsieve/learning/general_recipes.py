@@ -11,13 +11,13 @@ from sklearn.neighbors import KNeighborsClassifier, LocalOutlierFactor
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
-from chainsieve.learning.derived_boosting import DerivedBoostingClassifier
-from chainsieve.learning.ensembles import BoostingChain, StackingEnsemble, VotingEnsemble
-from chainsieve.learning.lstm import LSTMClassifier
-from chainsieve.learning.outliers import OutlierClassifier
-from chainsieve.learning.preparation import prepared
+from chainsieve.learning.estimators.derived_boosting import DerivedBoostingClassifier
+from chainsieve.learning.estimators.ensembles import BoostingChain, StackingEnsemble, VotingEnsemble
+from chainsieve.learning.estimators.lstm import LSTMClassifier
+from chainsieve.learning.estimators.outliers import OutlierClassifier
+from chainsieve.learning.estimators.preparation import prepared
+from chainsieve.learning.estimators.search import Space
 from chainsieve.learning.recipes import Recipe
-from chainsieve.learning.search import Space
 
 Builder = Callable[[int], Any]
 

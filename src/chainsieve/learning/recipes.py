@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from chainsieve.errors import InputError
 
 if TYPE_CHECKING:
-    from chainsieve.learning.dataset import Array, Dataset
+    from chainsieve.learning.data.dataset import Array, Dataset
     from chainsieve.models.model import Model
 
 # Each module has `RECIPES`. The first word of a name picks the module, so that only it is imported.

@@ -8,15 +8,15 @@ import polars as pl
 from chainsieve.errors import InputError
 from chainsieve.findings import Finding
 from chainsieve.learning.audit import find_leaks
-from chainsieve.learning.dataset import Dataset
-from chainsieve.learning.evaluation import Evaluation
-from chainsieve.learning.metrics import Costs
-from chainsieve.learning.readers import DataRequest, load_dataset
-from chainsieve.learning.safeguards import safeguard
-from chainsieve.learning.splits import Split
+from chainsieve.learning.data.dataset import Dataset
+from chainsieve.learning.data.readers import DataRequest, load_dataset
+from chainsieve.learning.data.safeguards import safeguard
+from chainsieve.learning.evaluation.held_out import Evaluation
+from chainsieve.learning.evaluation.metrics import Costs
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.progress import log
-from chainsieve.sources.cells import looks_numeric, to_numbers, to_times
-from chainsieve.sources.table import Table
+from chainsieve.tables.cells import looks_numeric, to_numbers, to_times
+from chainsieve.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,14 +6,14 @@ import polars as pl
 
 from chainsieve.errors import InputError
 from chainsieve.findings import REASON_SEPARATOR, Verdict
-from chainsieve.learning.dataset import Array
-from chainsieve.learning.identifiers import ID_COLUMNS
-from chainsieve.learning.table_features import empty_rows, feature_matrix
+from chainsieve.learning.data.dataset import Array
+from chainsieve.learning.data.identifiers import ID_COLUMNS
+from chainsieve.learning.data.table_features import empty_rows, feature_matrix
 from chainsieve.models.classifiers import Linear
 from chainsieve.models.model import Model
 from chainsieve.models.parts import Predictor, require_array
 from chainsieve.models.trees import TreeEnsemble
-from chainsieve.sources.table import Table, column_key
+from chainsieve.tables.table import Table, column_key
 
 ORDINARY_MEDIANS = "ordinary_medians"
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from chainsieve import __version__
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array, Dataset
-from chainsieve.learning.evaluation import Evaluation, evaluate_recipe, fit_recipe
+from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.evaluation.held_out import Evaluation, evaluate_recipe, fit_recipe
+from chainsieve.learning.evaluation.splits import Fold, Split, families
 from chainsieve.learning.recipes import OWN_ESTIMATOR, find_recipe
-from chainsieve.learning.splits import Fold, Split, families
 from chainsieve.learning.table_scorer import ORDINARY_MEDIANS
 from chainsieve.models.convert import to_predictor, typical_row
 from chainsieve.models.model import Model, Thresholds

@@ -16,15 +16,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, QuantileTransformer, minmax_scale
 from xgboost import XGBClassifier
 
-from chainsieve.learning.chaos import ChaosFeatures, ChaosNetClassifier
-from chainsieve.learning.dataset import Dataset
-from chainsieve.learning.evaluation import evaluate_recipe
-from chainsieve.learning.learning_curves import SIZES, learning_curve
+from chainsieve.learning.data.dataset import Dataset
+from chainsieve.learning.estimators.chaos import ChaosFeatures, ChaosNetClassifier
+from chainsieve.learning.estimators.search import Search
+from chainsieve.learning.estimators.tuning import tuned
+from chainsieve.learning.evaluation.held_out import evaluate_recipe
+from chainsieve.learning.evaluation.learning_curves import SIZES, learning_curve
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.recipes import Recipe
-from chainsieve.learning.search import Search
 from chainsieve.learning.selection import InformationGainSelector
-from chainsieve.learning.splits import Split
-from chainsieve.learning.tuning import tuned
 from chainsieve.papers.experiments import Experiment
 from chainsieve.papers.kaggle_table import KaggleTable
 

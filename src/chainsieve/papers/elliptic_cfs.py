@@ -22,12 +22,16 @@ from sklearn.tree import DecisionTreeClassifier
 
 from chainsieve.bitcoin.training import read_dataset
 from chainsieve.errors import InputError
-from chainsieve.learning.bayes import BayesianLogisticRegression, BayesianNetworkClassifier
-from chainsieve.learning.dataset import Dataset
-from chainsieve.learning.ensembles import StackingEnsemble
-from chainsieve.learning.evaluation import evaluate_recipe
-from chainsieve.learning.mixed_boosting import MixedBoostingClassifier
-from chainsieve.learning.readers import DataRequest
+from chainsieve.learning.data.dataset import Dataset
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.estimators.bayes import (
+    BayesianLogisticRegression,
+    BayesianNetworkClassifier,
+)
+from chainsieve.learning.estimators.ensembles import StackingEnsemble
+from chainsieve.learning.estimators.mixed_boosting import MixedBoostingClassifier
+from chainsieve.learning.evaluation.held_out import evaluate_recipe
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.recipes import Recipe
 from chainsieve.learning.selection import (
     CombinedSelector,
@@ -35,7 +39,6 @@ from chainsieve.learning.selection import (
     InformationGainSelector,
     PCARankingSelector,
 )
-from chainsieve.learning.splits import Split
 from chainsieve.papers.experiments import Experiment
 from chainsieve.progress import log
 

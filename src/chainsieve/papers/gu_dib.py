@@ -8,15 +8,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from chainsieve.learning.evaluation import evaluate_recipe
+from chainsieve.learning.estimators.search import Search, Space
+from chainsieve.learning.estimators.tuning import tuned
+from chainsieve.learning.evaluation.held_out import evaluate_recipe
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.general_recipes import paper_recipes
 from chainsieve.learning.recipes import Recipe, find_recipe
-from chainsieve.learning.search import Search, Space
-from chainsieve.learning.splits import Split
-from chainsieve.learning.tuning import tuned
 from chainsieve.papers.experiments import Experiment, Protocol
 from chainsieve.papers.kaggle_table import KaggleTable
-from chainsieve.sources.table import column_key
+from chainsieve.tables.table import column_key
 
 _METRICS = (
     "fraud_f1", "fraud_precision", "fraud_recall",

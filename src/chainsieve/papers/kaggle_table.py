@@ -5,11 +5,11 @@ from pathlib import Path
 
 from chainsieve.errors import InputError
 from chainsieve.learning.audit import find_leaks
-from chainsieve.learning.dataset import Dataset
-from chainsieve.learning.labelled_tables import table_dataset
-from chainsieve.learning.readers import DataRequest
-from chainsieve.learning.safeguards import safeguard
-from chainsieve.sources.tables import read_table
+from chainsieve.learning.data.dataset import Dataset
+from chainsieve.learning.data.labelled_tables import table_dataset
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.data.safeguards import safeguard
+from chainsieve.tables.reading import read_table
 
 FILE_NAME = "transaction_dataset.csv"
 

@@ -19,12 +19,12 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from chainsieve.learning.evaluation import evaluate_recipe
+from chainsieve.learning.estimators.samplers import SAMPLERS
+from chainsieve.learning.evaluation.held_out import evaluate_recipe
+from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.general_recipes import MODELS
 from chainsieve.learning.recipes import Recipe
-from chainsieve.learning.samplers import SAMPLERS
 from chainsieve.learning.selection import CorrelationSelector, GainRatioSelector, ReliefFSelector
-from chainsieve.learning.splits import Split
 from chainsieve.papers.experiments import Experiment, Protocol
 from chainsieve.papers.onu_data import ContractViews, OnuData
 

@@ -14,11 +14,11 @@ from chainsieve.contracts.creators import CreatorFeatures
 from chainsieve.contracts.inputs import code_columns, table_code
 from chainsieve.contracts.ngrams import OpcodeVectorizer
 from chainsieve.errors import InputError
-from chainsieve.learning.dataset import Array, Dataset
-from chainsieve.learning.labelled_tables import table_dataset
-from chainsieve.learning.labels import find_column, read_labels
-from chainsieve.learning.readers import DataRequest
-from chainsieve.sources.tables import Table, read_table
+from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.data.labelled_tables import table_dataset
+from chainsieve.learning.data.labels import find_column, read_labels
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.tables.reading import Table, read_table
 
 TABLE_NAME = "eth_illicit_features"
 CONTRACTS_NAME = "contracts"

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from chainsieve.errors import InputError
-from chainsieve.learning.evaluation import Evaluation
+from chainsieve.learning.evaluation.held_out import Evaluation
 from chainsieve.learning.study import Study
 from chainsieve.models.convert import to_predictor
 from chainsieve.reports import training_pictures as draw

@@ -11,9 +11,9 @@ import polars as pl
 from matplotlib.figure import Figure
 from sklearn.preprocessing import QuantileTransformer
 
-from chainsieve.learning.dataset import Array, Dataset
-from chainsieve.learning.evaluation import Evaluation
-from chainsieve.learning.preparation import correlations
+from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.estimators.preparation import correlations
+from chainsieve.learning.evaluation.held_out import Evaluation
 
 MOST_COLUMNS = 50
 

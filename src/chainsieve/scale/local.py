@@ -10,6 +10,7 @@ from typing import TypeVar
 import polars as pl
 
 from chainsieve.accounts.scorer import AccountScorer
+from chainsieve.entities.lists import AddressLists
 from chainsieve.kernels import always_compile
 from chainsieve.progress import progress
 from chainsieve.scale import stages
@@ -17,7 +18,6 @@ from chainsieve.scale.ordering import in_order
 from chainsieve.scale.parcels import EVERY_BUCKET
 from chainsieve.scale.sizing import bucket_count
 from chainsieve.scale.spill import Spill, spilling
-from chainsieve.screening.lists import AddressLists
 from chainsieve.sources.exports import ExportReader
 from chainsieve.sources.transfers import History
 

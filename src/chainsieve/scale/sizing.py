@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from chainsieve.scale.stages import Batch
-from chainsieve.sources.files import Opened, Upload, open_bytes
+from chainsieve.tables.files import Opened, Upload, open_bytes
 
 IN_MEMORY_ROWS = 2_000_000
 # A bucket of several times this many rows still fits, so a poor estimate does no harm.

@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.chain.addresses import parse_address
+from chainsieve.entities.lists import AddressLists
 from chainsieve.models.files import model_bytes, model_from_bytes
 from chainsieve.models.model import Model
 from chainsieve.scale import stages
@@ -32,7 +33,6 @@ from chainsieve.scale.spark_parcels import (
     run,
 )
 from chainsieve.scale.spark_reading import read_files, read_frame, sum_up
-from chainsieve.screening.lists import AddressLists
 
 __all__ = ["SparkJob", "scan_contracts", "score_accounts"]
 

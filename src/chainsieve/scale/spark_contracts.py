@@ -11,7 +11,7 @@ from chainsieve.models.files import model_bytes, model_from_bytes
 from chainsieve.models.model import Model
 from chainsieve.reports.rows import assessment_rows
 from chainsieve.scale.spark_parcels import RESULT_COLUMNS, plain_arrow, run
-from chainsieve.sources.tables import read_table
+from chainsieve.tables.reading import read_table
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

@@ -13,12 +13,12 @@ from chainsieve.scale import stages
 from chainsieve.scale.parcels import EVERY_BUCKET, Holding, Parcel
 from chainsieve.scale.spark_parcels import PARCEL_COLUMNS, packed, run
 from chainsieve.sources.exports import ExportReader, NotAHistoryError
-from chainsieve.sources.files import Opened
 from chainsieve.sources.layouts import KNOWN_COLUMNS, Holds
 from chainsieve.sources.merging import ORIGIN
 from chainsieve.sources.ownership import Export
-from chainsieve.sources.tables import BATCH_ROWS, column_key
 from chainsieve.sources.transfers import History
+from chainsieve.tables.files import Opened
+from chainsieve.tables.reading import BATCH_ROWS, column_key
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession

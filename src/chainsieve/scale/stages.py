@@ -18,9 +18,9 @@ import polars as pl
 from chainsieve.accounts.features import every_account, ledger_features
 from chainsieve.accounts.ledger import Ledger, keys, ledger_of, number, without_internal
 from chainsieve.accounts.scorer import AccountScorer
+from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
 from chainsieve.scale.parcels import EVERY_BUCKET, Holding, Parcel, bucket_of, route
-from chainsieve.screening.lists import AddressLists
 from chainsieve.sources.exports import complete
 from chainsieve.sources.layouts import Holds
 from chainsieve.sources.merging import ORIGIN, count_once

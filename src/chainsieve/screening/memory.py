@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 from chainsieve.chain.blocks import Block, Outcome
 from chainsieve.chain.lookalikes import tail
+from chainsieve.entities.lists import AddressLists
 from chainsieve.screening.facts import PAST_LENGTH, Facts, Lessons, Payee, Sent
-from chainsieve.screening.lists import AddressLists
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.rule import Moment
 from chainsieve.screening.screener import Decision, screen_transaction

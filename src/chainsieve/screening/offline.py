@@ -7,9 +7,9 @@ from chainsieve.chain.blocks import Block, Outcome
 from chainsieve.chain.intents import Act
 from chainsieve.chain.transactions import Transaction
 from chainsieve.contracts.scorer import ContractScorer
+from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment
 from chainsieve.screening.facts import Code, lessons_of
-from chainsieve.screening.lists import AddressLists
 from chainsieve.screening.memory import Memory, RememberedFacts, lessons_from, screen_block
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.rule import Moment

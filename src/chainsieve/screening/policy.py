@@ -15,7 +15,7 @@ from chainsieve.errors import InputError
 from chainsieve.findings import Finding, Verdict
 from chainsieve.screening.rule import Action, Rule, Settings
 from chainsieve.screening.rules import RULES
-from chainsieve.sources.files import read_text
+from chainsieve.tables.files import read_text
 
 _GENERAL_ACTIONS = {
     Verdict.LOW: Action.FORWARD,

@@ -9,9 +9,9 @@ from chainsieve.chain.blocks import Outcome
 from chainsieve.chain.intents import Intent
 from chainsieve.chain.tokens import Token
 from chainsieve.chain.transactions import Transaction
+from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.screening.facts import Facts, Sent
-from chainsieve.screening.lists import AddressLists
 
 
 class Action(StrEnum):
@@ -60,7 +60,7 @@ class Case:
     def dollars(self, amount: int, asset: str) -> float | None:
         """The rough worth of an amount, if the asset has a reference price."""
         token = self.tokens.get(asset)
-        return None if token is None else amount / 10.0**token.decimals * token.dollars
+        return None if token is None else amount / 10.0**token.decimals * (token.dollars or 0)
 
     def sent_before(self) -> list[Sent]:
         """The sender's latest transactions before this one."""

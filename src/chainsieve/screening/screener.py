@@ -7,9 +7,9 @@ from chainsieve.chain.blocks import Outcome
 from chainsieve.chain.calldata import intents_of
 from chainsieve.chain.intents import Act, Intent, describe
 from chainsieve.chain.transactions import Transaction
+from chainsieve.entities.lists import ALLOWED, AddressLists
 from chainsieve.findings import REASON_SEPARATOR, Finding, Verdict
 from chainsieve.screening.facts import Facts
-from chainsieve.screening.lists import ALLOWED, AddressLists
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.rule import Action, Case, Moment
 from chainsieve.screening.rules import not_screened

@@ -80,7 +80,7 @@ class App:
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
-        self._service.chores.start()
+        self._service.tasks.start()
         await send({"type": "lifespan.startup.complete"})
         await receive()
         if self._guard is not None:

@@ -14,26 +14,26 @@ from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.transactions import Transaction
 from chainsieve.contracts.scorer import ContractScorer
+from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Finding
 from chainsieve.kernels import always_compile
 from chainsieve.models.model import Model
 from chainsieve.progress import log
-from chainsieve.screening.lists import AddressLists
 from chainsieve.screening.memory import Memory
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.rule import Moment
 from chainsieve.screening.scorers import models_by_subject
 from chainsieve.screening.screener import Decision, is_allowed, screen_transaction
-from chainsieve.service.account_scores import AccountScores
-from chainsieve.service.chores import Chores
-from chainsieve.service.knowledge import Knowledge, Reach, ServiceFacts
+from chainsieve.service.facts.account_scores import AccountScores
+from chainsieve.service.facts.lookups import Knowledge, Reach, ServiceFacts
 from chainsieve.service.options import Options
-from chainsieve.service.review import Review
+from chainsieve.service.review.holds import Review
 from chainsieve.service.store.audit import AuditLog, save_policy
 from chainsieve.service.store.blocks import POSITION, market_before
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.histories import WATCHED_KINDS
+from chainsieve.service.tasks import Tasks
 from chainsieve.sources.explorer import Explorer, ExplorerSettings
 from chainsieve.sources.node import Node
 from chainsieve.sources.transfers import MAINNET, History, Kind, Transfer, transfers_frame
@@ -98,7 +98,7 @@ class Service:
         """What the guard has just sent on, which no block has shown yet."""
         self.head: int | None = None
         self._market = market_before(self.store)
-        self.chores = Chores()
+        self.tasks = Tasks()
         self.every(0.2, "audit log", self.audit.flush)
         self.every(1, "lists", self.refresh_lists)
         self.every(1, "policy", self._refresh_policy)
@@ -111,11 +111,11 @@ class Service:
         self.close()
 
     def on_close(self, work: Callable[[], object]) -> None:
-        """Have something done once the chores have stopped, while the store is still open."""
+        """Have something done once the tasks have stopped, while the store is still open."""
         self._opened.callback(work)
 
     def close(self) -> None:
-        self.chores.stop()
+        self.tasks.stop()
         try:
             self.audit.flush()
         except ServiceError as error:
@@ -124,7 +124,7 @@ class Service:
 
     def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:
         """Run blocking work in a thread of its own while the service is up."""
-        self.chores.add(name, seconds, work)
+        self.tasks.add(name, seconds, work)
 
     @property
     def account_scorer(self) -> AccountScorer:

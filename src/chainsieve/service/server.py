@@ -20,7 +20,7 @@ from chainsieve.service.options import Options
 from chainsieve.service.store.retention import prune
 from chainsieve.service.watcher.follower import Follower
 from chainsieve.service.watcher.pool import PoolWatcher
-from chainsieve.service.web import create_web_app, sign_in_link
+from chainsieve.service.web.application import create_web_app, sign_in_link
 
 _MOST_CONNECTIONS = 4096
 

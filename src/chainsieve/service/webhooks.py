@@ -19,10 +19,10 @@ from pydantic import BaseModel, Field
 
 from chainsieve.errors import InputError
 from chainsieve.findings import Verdict
-from chainsieve.service.console_tables import deliveries, webhooks
-from chainsieve.service.records import Alert, Severity
 from chainsieve.service.refusals import NotFoundError
+from chainsieve.service.store.console_tables import deliveries, webhooks
 from chainsieve.service.store.database import Store
+from chainsieve.service.store.records import Alert, Severity
 from chainsieve.service.store.tables import alerts
 
 FIRST_PAUSE_SECONDS = 1.0

@@ -4,9 +4,9 @@ import polars as pl
 
 from chainsieve.chain.addresses import ADDRESS_PATTERN, is_address
 from chainsieve.errors import InputError
-from chainsieve.sources.files import Source, one
-from chainsieve.sources.table import Table
-from chainsieve.sources.tables import read_table
+from chainsieve.tables.files import Source, one
+from chainsieve.tables.reading import read_table
+from chainsieve.tables.table import Table
 
 
 def to_hex(cells: pl.Series) -> pl.Series:

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from chainsieve.sources.cells import plain_numbers
-from chainsieve.sources.table import Table
 from chainsieve.sources.transfers import ETHER_DECIMALS
+from chainsieve.tables.cells import plain_numbers
+from chainsieve.tables.table import Table
 
 _UNITS = {"wei": 0, "gwei": 9, "eth": 18, "ether": 18}
 _MAX_DIGITS = 78

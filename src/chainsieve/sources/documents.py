@@ -6,9 +6,9 @@ from typing import Any
 
 from chainsieve.errors import InputError
 from chainsieve.sources.layouts import KNOWN_COLUMNS
-from chainsieve.sources.table import Table, records_table
-from chainsieve.sources.tables import Documents
 from chainsieve.sources.transfers import Kind
+from chainsieve.tables.reading import Documents
+from chainsieve.tables.table import Table, records_table
 
 Record = dict[str, Any]
 

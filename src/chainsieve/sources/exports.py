@@ -9,14 +9,14 @@ import polars as pl
 from chainsieve.errors import InputError
 from chainsieve.progress import log
 from chainsieve.sources.documents import Unwrapped
-from chainsieve.sources.files import Opened, Source, expand, name_of
 from chainsieve.sources.layouts import API_LAYOUTS, KNOWN_COLUMNS, Holds, recognise
 from chainsieve.sources.merging import ORIGIN, count_once, merge_transfers
 from chainsieve.sources.ownership import Export, find_owners
 from chainsieve.sources.rows import Fields, transfer_rows
-from chainsieve.sources.table import Table, column_key, records_table
-from chainsieve.sources.tables import Documents, read_batches
 from chainsieve.sources.transfers import MAINNET, SCHEMA, History, Kind
+from chainsieve.tables.files import Opened, Source, expand, name_of
+from chainsieve.tables.reading import Documents, read_batches
+from chainsieve.tables.table import Table, column_key, records_table
 
 __all__ = [
     "ExportReader",

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from chainsieve.sources.table import Table, column_key
 from chainsieve.sources.transfers import Kind
+from chainsieve.tables.table import Table, column_key
 
 
 class Holds(Enum):

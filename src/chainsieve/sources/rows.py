@@ -9,10 +9,10 @@ from chainsieve.chain.tokens import TRANSFER_TOPIC
 from chainsieve.errors import InputError
 from chainsieve.sources import amounts
 from chainsieve.sources.address_files import to_addresses, to_hex
-from chainsieve.sources.cells import to_integers, to_times
 from chainsieve.sources.layouts import Holds, Layout
-from chainsieve.sources.table import Table
 from chainsieve.sources.transfers import ETHER, ETHER_DECIMALS, KIND, SCHEMA, Kind
+from chainsieve.tables.cells import to_integers, to_times
+from chainsieve.tables.table import Table
 
 # EIP-7708 logs plain ether transfers as if this address were a token.
 _ETHER_LOGGER = "0x" + "f" * 39 + "e"

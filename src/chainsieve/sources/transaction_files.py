@@ -12,9 +12,9 @@ from chainsieve.chain.transactions import (
 )
 from chainsieve.errors import InputError
 from chainsieve.sources.address_files import to_hex
-from chainsieve.sources.files import Opened, Source, expand, name_of
-from chainsieve.sources.table import Table, column_key
-from chainsieve.sources.tables import Documents, read_batches
+from chainsieve.tables.files import Opened, Source, expand, name_of
+from chainsieve.tables.reading import Documents, read_batches
+from chainsieve.tables.table import Table, column_key
 
 _RAW_NAMES = (
     "raw",

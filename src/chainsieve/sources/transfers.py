@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-ETHER = "ETH"
+from chainsieve.chain.networks import ETHEREUM, Network
+from chainsieve.chain.tokens import ETHER as ETHER
+
 ETHER_DECIMALS = 18
 MAINNET = 1
 
@@ -18,6 +20,19 @@ class Kind(StrEnum):
     NORMAL = "normal"
     INTERNAL = "internal"
     TOKEN = "token"
+
+
+class Cut(StrEnum):
+    """Why only part of an account's history is at hand."""
+
+    ROW_LIMIT = "row-limit"
+    """An export or look-up stopped at its limit of rows."""
+    UNINDEXED = "unindexed"
+    """The explorer had yet to index some of it."""
+    WATCHED_ONLY = "watched-only"
+    """The account is older than the blocks that the service has watched."""
+    PRUNED = "pruned"
+    """Its start is no longer stored."""
 
 
 KIND = pl.Enum([kind.value for kind in Kind])
@@ -94,3 +109,6 @@ class History:
     """Caveats for the reader, such as a list that was cut short."""
     lacking: Mapping[Kind, frozenset[str]] = field(default_factory=dict)
     """Owners for whom a kind was not supplied, although it was for others."""
+    partial: Mapping[str, Cut] = field(default_factory=dict)
+    """The accounts whose histories are known to be cut. Verdicts read this, and never `notes`."""
+    network: Network = ETHEREUM

@@ -5,7 +5,7 @@ from chainsieve.learning.audit.columns import blanks, empty_rows, separating_col
 from chainsieve.learning.audit.order import dates, row_order
 from chainsieve.learning.audit.repeats import repeats
 from chainsieve.learning.audit.tallies import columns_of
-from chainsieve.learning.dataset import Dataset
+from chainsieve.learning.data.dataset import Dataset
 
 __all__ = ["find_leaks"]
 

@@ -14,7 +14,7 @@ from chainsieve.learning.audit.tallies import (
     separation,
     whose,
 )
-from chainsieve.learning.dataset import Array, Dataset
+from chainsieve.learning.data.dataset import Array, Dataset
 
 # A blank says how a row was collected, so it takes much less to distrust one than a value.
 _BLANK_RATIO = 5

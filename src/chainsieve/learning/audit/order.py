@@ -6,8 +6,8 @@ import numpy as np
 
 from chainsieve.findings import Finding, Verdict
 from chainsieve.learning.audit.tallies import Column, leak, separation
-from chainsieve.learning.dataset import Array, Dataset
-from chainsieve.sources.table import column_key
+from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.tables.table import column_key
 
 _TELLING_AUC = 0.7
 _TIME_NAMES = {"block", "blocknumber", "blockheight", "date", "timestamp", "timestep", "year"}

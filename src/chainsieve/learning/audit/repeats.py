@@ -6,8 +6,8 @@ import numpy as np
 
 from chainsieve.findings import Finding, Verdict
 from chainsieve.learning.audit.tallies import leak
-from chainsieve.learning.dataset import Array, Dataset
-from chainsieve.learning.splits import copy_ids, numbered
+from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.evaluation.splits import copy_ids, numbered
 
 
 def repeats(dataset: Dataset) -> Iterator[Finding]:

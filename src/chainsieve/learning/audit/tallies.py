@@ -9,7 +9,7 @@ import polars as pl
 from scipy.stats import hypergeom
 
 from chainsieve.findings import Finding, Verdict
-from chainsieve.learning.dataset import Array, Dataset
+from chainsieve.learning.data.dataset import Array, Dataset
 
 CLASS_NAMES = ("ordinary", "fraud")
 

@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from chainsieve.learning.discretising import Codes
+from chainsieve.learning.estimators.discretising import Codes
 
 Matrix = NDArray[np.floating]
 

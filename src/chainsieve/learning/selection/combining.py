@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from chainsieve.errors import InputError
-from chainsieve.learning.discretising import Codes
+from chainsieve.learning.estimators.discretising import Codes
 from chainsieve.learning.selection.base import Matrix, Selector
 from chainsieve.learning.selection.ranking import (
     InformationGainSelector,

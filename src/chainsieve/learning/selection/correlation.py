@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from chainsieve.errors import InputError
-from chainsieve.learning.discretising import (
+from chainsieve.learning.estimators.discretising import (
     Codes,
     Floats,
     bin_codes,

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler, minmax_scale
 from sklearn.utils import check_random_state
 
 from chainsieve.errors import InputError
-from chainsieve.learning.discretising import (
+from chainsieve.learning.estimators.discretising import (
     Codes,
     Floats,
     bin_codes,

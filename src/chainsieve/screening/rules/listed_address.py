@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from chainsieve.chain.intents import Act
+from chainsieve.entities.lists import BLOCKED
 from chainsieve.findings import Verdict
-from chainsieve.screening.lists import BLOCKED
 from chainsieve.screening.rule import Action, Case, Hit, Rule, Settings
 
 _ROLES = {

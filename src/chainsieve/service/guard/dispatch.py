@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chainsieve.screening.rule import Action
 from chainsieve.service.core import Service
-from chainsieve.service.guard.gate import AlreadySent, Gate, Judged
+from chainsieve.service.guard.admission import AlreadySent, Gate, Judged
 from chainsieve.service.guard.messages import (
     LIMIT_EXCEEDED,
     MOST_CALLS,

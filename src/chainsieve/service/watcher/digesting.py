@@ -9,7 +9,7 @@ from chainsieve.screening.memory import Memory, screen_block
 from chainsieve.screening.rule import Moment
 from chainsieve.screening.rules import ponzi_contract, risky_account
 from chainsieve.service.core import Service
-from chainsieve.service.knowledge import Reach, ServiceFacts
+from chainsieve.service.facts.lookups import Reach, ServiceFacts
 from chainsieve.service.store.alerts import Alert, Origin, alerts_of
 from chainsieve.service.store.blocks import Digest, NewContract, market_before
 from chainsieve.sources.blocks import transfers_of

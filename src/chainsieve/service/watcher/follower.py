@@ -72,7 +72,7 @@ class Follower:
                 "watcher", self._name, _LEASE_SECONDS
             )
             self._renew_at = time.monotonic() + self.leads * _LEASE_SECONDS / 4
-        return self.leads and not self._service.chores.stopping.is_set()
+        return self.leads and not self._service.tasks.stopping.is_set()
 
     def _advance(self, head: int) -> bool:
         """Take one step forward, or back after a reorganisation. False if there is none."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from chainsieve.chain.blocks import Block, Outcome
-from chainsieve.contracts.proxies import delegate_of
+from chainsieve.contracts.analysis.proxies import delegate_of
 from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.screening.memory import Recent
 from chainsieve.service.store.blocks import NewContract

@@ -5,7 +5,7 @@ import time
 from chainsieve.chain.transactions import transaction_from_json
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.service.core import Service
-from chainsieve.service.knowledge import Reach, ServiceFacts
+from chainsieve.service.facts.lookups import Reach, ServiceFacts
 from chainsieve.service.store.alerts import Origin, alerts_of, raise_alerts
 from chainsieve.service.watcher.digesting import is_news
 from chainsieve.service.watcher.follower import Follower
@@ -36,7 +36,7 @@ class PoolWatcher:
             if (
                 not isinstance(found, dict)
                 or found.get("blockHash")
-                or service.chores.stopping.is_set()
+                or service.tasks.stopping.is_set()
             ):
                 continue
             try:

@@ -1,0 +1,1 @@
+"""The one verdict on an address, from its history, code, lists and exposure."""

@@ -1,0 +1,1 @@
+"""Address lists: block, allow and names."""

@@ -1,0 +1,1 @@
+"""Classifiers, samplers, preparation steps and their tuning."""

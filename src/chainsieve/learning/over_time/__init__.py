@@ -1,0 +1,1 @@
+"""Walk-forward tests, drift and what to label next."""

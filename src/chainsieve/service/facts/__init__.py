@@ -1,0 +1,1 @@
+"""What the service knows of addresses, from its store, node and explorer."""

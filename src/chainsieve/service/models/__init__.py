@@ -1,0 +1,1 @@
+"""Model versions, and learning from a deployment's labels and traffic."""

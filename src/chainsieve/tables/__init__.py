@@ -1,0 +1,1 @@
+"""Any file that a user brings, read into a table."""
