@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from chainsieve.chain.addresses import parse_address
+from chainsieve.chain.networks import network_of
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.sources.explorer_cache import RowCache
 from chainsieve.sources.explorer_requests import ExplorerRefusal, Page, Requests, Row
 from chainsieve.sources.explorer_settings import MAX_ROWS, ExplorerSettings
 from chainsieve.sources.exports import merge_transfers, transfers_from_records
-from chainsieve.sources.transfers import History, Kind, transfers_frame
+from chainsieve.sources.transfers import Cut, History, Kind, transfers_frame
 
 __all__ = ["MAX_ROWS", "Explorer", "ExplorerRefusal", "ExplorerSettings"]
 
@@ -72,12 +73,14 @@ class Explorer:
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         frames, supplied, notes = [], set(), []
         horizon = math.inf
+        partial: dict[str, Cut] = {}
         for kind, action in _ACTIONS.items():
             listing = self._list(address, action, horizon, deadline)
             if not listing.indexed:
+                partial.setdefault(address, Cut.UNINDEXED)
                 notes.append(f"the explorer has yet to index some {kind} transfers")
             if listing.last_block < horizon and kind == Kind.NORMAL:
-                horizon = listing.last_block
+                horizon, partial[address] = listing.last_block, Cut.ROW_LIMIT
                 notes.append(f"the history is too long, and was read up to block {horizon:,}")
             elif listing.last_block < horizon:
                 # Anyone can flood these lists, and a part would look like an account gone quiet.
@@ -90,7 +93,10 @@ class Explorer:
                 except InputError as error:
                     raise ServiceError(f"{self.settings.host} sent a bad row: {error}") from error
         transfers = merge_transfers(frames) if frames else transfers_frame([])
-        return History(transfers, frozenset(supplied), (address,), tuple(notes))
+        network = network_of(self.settings.chain_id)
+        return History(
+            transfers, frozenset(supplied), (address,), tuple(notes), {}, partial, network
+        )
 
     def _list(self, address: str, action: str, horizon: float, deadline: float) -> _Listing:
         """Walk the list by block: both services refuse page numbers past 10,000 rows."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from chainsieve.chain.networks import Network, network_of
 from chainsieve.errors import InputError
 from chainsieve.progress import log
 from chainsieve.sources.documents import Unwrapped
@@ -13,7 +14,7 @@ from chainsieve.sources.layouts import API_LAYOUTS, KNOWN_COLUMNS, Holds, recogn
 from chainsieve.sources.merging import ORIGIN, count_once, merge_transfers
 from chainsieve.sources.ownership import Export, find_owners
 from chainsieve.sources.rows import Fields, transfer_rows
-from chainsieve.sources.transfers import MAINNET, SCHEMA, History, Kind
+from chainsieve.sources.transfers import MAINNET, SCHEMA, Cut, History, Kind
 from chainsieve.tables.files import Opened, Source, expand, name_of
 from chainsieve.tables.reading import Documents, read_batches
 from chainsieve.tables.table import Table, column_key, records_table
@@ -37,9 +38,11 @@ class NotAHistoryError(InputError):
     """A readable table whose columns match no layout."""
 
 
-def read_history(sources: Source | Iterable[Source]) -> History:
+def read_history(
+    sources: Source | Iterable[Source], chain: Network | str | int | None = None
+) -> History:
     """Every transfer in the files, folders, globs or data frames, counted once."""
-    reader = ExportReader()
+    reader = ExportReader(chain)
     return history_of(reader, reader.read(expand(sources)))
 
 
@@ -104,7 +107,8 @@ def complete(
 class ExportReader:
     """Reads files batch by batch, and remembers what they show about the history as a whole."""
 
-    def __init__(self) -> None:
+    def __init__(self, chain: Network | str | int | None = None) -> None:
+        self.network = chain if isinstance(chain, Network) else network_of(chain or MAINNET)
         self.exports: list[Export] = []
         self.notes: dict[str, None] = {}
         self._not_transfers: Counter[str] = Counter()
@@ -140,7 +144,13 @@ class ExportReader:
         ]
         owners, lacking = find_owners(self.exports)
         supplied = frozenset(kind for export in self.exports for kind in export.kinds)
-        return History(transfers, supplied, owners, tuple(notes), lacking)
+        partial = {
+            owner: Cut.ROW_LIMIT
+            for export in self.exports
+            if export.account_list and export.rows in _ROW_LIMITS
+            for owner in export.candidates
+        }
+        return History(transfers, supplied, owners, tuple(notes), lacking, partial, self.network)
 
     def _tables(self, file: Opened, export: Export) -> Iterator[Table]:
         for batch in read_batches(file, wanted=KNOWN_COLUMNS):

@@ -1,13 +1,15 @@
-"""Whose history a set of files is."""
+"""Whose history a set of files is, and so which accounts a command is about."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from chainsieve.chain.addresses import ZERO_ADDRESS
-from chainsieve.sources.transfers import Kind
+from chainsieve.chain.addresses import ZERO_ADDRESS, parse_address
+from chainsieve.progress import log
+from chainsieve.sources.transfers import History, Kind
 
 # A few rows of a chain-wide export can share an account by chance.
 _ROWS_THAT_PROVE_AN_OWNER = 5
@@ -66,3 +68,29 @@ def find_owners(exports: list[Export]) -> tuple[tuple[str, ...], dict[Kind, froz
         return tuple(kinds), {}
     lacking = {kind: frozenset(o for o, has in kinds.items() if kind not in has) for kind in Kind}
     return tuple(kinds), lacking
+
+
+def named_accounts(addresses: str | Iterable[str] | None) -> list[str] | None:
+    """The addresses in their normal form, each once."""
+    if addresses is None:
+        return None
+    texts = [addresses] if isinstance(addresses, str) else addresses
+    return list(dict.fromkeys(parse_address(str(text)) for text in texts))
+
+
+def choose_accounts(read: History, named: list[str] | None) -> list[str] | None:
+    """The accounts named, or else the owners; `None` for every account. Logs the caveats."""
+    for note in read.notes:
+        log.warning("Note: %s", note)
+    if named is None and read.transfers.is_empty() and not read.owners:
+        log.warning("Note: the files hold no transfers, so they name no account.")
+        return None
+    if named is None and not read.owners:
+        log.warning(
+            "Note: these are not one account's exports, so every account in them is taken, "
+            "and its history may be partial. Choose some with --address."
+        )
+        return None
+    if named and read.owners and (others := [a for a in named if a not in read.owners]):
+        log.warning("Note: these are not exports of %s, so its history may be partial.", others[0])
+    return list(read.owners) if named is None else named

@@ -57,6 +57,8 @@ SCHEMA = pl.Schema(
     }
 )
 
+SIGNINGS = pl.Schema({"hash": pl.String(), "signer": pl.String(), "method": pl.String()})
+
 
 class Transfer(NamedTuple):
     """One row of the table. `None` always means that the source did not say."""
@@ -112,3 +114,8 @@ class History:
     partial: Mapping[str, Cut] = field(default_factory=dict)
     """The accounts whose histories are known to be cut. Verdicts read this, and never `notes`."""
     network: Network = ETHEREUM
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The name tags in the files, by address. They are the export's claims, and outside text."""
+    signings: pl.DataFrame = field(default_factory=SIGNINGS.to_frame)
+    """Who signed a transaction and its method (a name or a selector), as far as an account's
+    export says so. One row a hash. A normal transfer's `from` is its signer in any case."""
