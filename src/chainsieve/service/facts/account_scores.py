@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -19,7 +18,8 @@ from chainsieve.service.facts.completeness import complete_accounts
 from chainsieve.service.store import histories
 from chainsieve.service.store.alerts import Alert, Origin, raise_alerts
 from chainsieve.service.store.blocks import BLOCKS_LOCK, POSITION
-from chainsieve.service.store.database import Store, findings_from
+from chainsieve.service.store.database import Store
+from chainsieve.service.store.facts import Account as Account
 from chainsieve.service.store.tables import accounts
 from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.node import Node
@@ -32,28 +32,6 @@ _MOST_FETCHES = 100
 _FETCH_SECONDS = 120
 _REFETCH_SECONDS = 3600
 _SCORED_WITH = "accounts.model"
-
-
-class Account(NamedTuple):
-    """A row of `accounts`."""
-
-    address: str
-    signs: bool = False
-    transfers: int = 0
-    last_block: int = 0
-    complete: bool = False
-    fetched: float | None = None
-    model: str | None = None
-    verdict: str | None = None
-    score: float | None = None
-    findings: object = None
-
-    @property
-    def assessment(self) -> Assessment | None:
-        if self.verdict is None:
-            return None
-        verdict = Verdict(self.verdict)
-        return Assessment(self.address, verdict, self.score, findings_from(self.findings))
 
 
 _SELECT = f"SELECT {', '.join(Account._fields)} FROM accounts"

@@ -11,11 +11,13 @@ import sqlalchemy as sa
 
 from chainsieve.accounts.features import MIN_EVENTS
 from chainsieve.chain.blocks import Block
+from chainsieve.chain.lookalikes import tail
 from chainsieve.findings import Assessment
 from chainsieve.screening.facts import Lessons
 from chainsieve.screening.rule import Moment
 from chainsieve.service.store import alerts, tables
 from chainsieve.service.store.database import Store, chunks
+from chainsieve.service.store.facts import Drain, Planted
 from chainsieve.service.store.histories import MOST_SCORED, UNSCORED, save_lessons
 from chainsieve.sources.transfers import Transfer
 
@@ -61,6 +63,8 @@ class Digest:
     lessons: Lessons
     contracts: Sequence[NewContract]
     alerts: Sequence[alerts.Alert]
+    planted: Sequence[Planted] = ()
+    drains: Sequence[Drain] = ()
 
 
 def block_hash(store: Store, number: int) -> str | None:
@@ -109,6 +113,11 @@ def add_block(store: Store, digest: Digest, *, following: bool) -> bool:
         store.insert_rows(connection, tables.transfers, Transfer._fields, digest.transfers)
         _touch_accounts(store, connection, digest, now)
         save_lessons(store, connection, digest.lessons, block.number)
+        for table, rows in (
+            (tables.planted, [(p[0], tail(p[1]), *p[1:], block.number) for p in digest.planted]),
+            (tables.drainers, [(*drain, block.number) for drain in digest.drains]),
+        ):
+            store.insert_rows(connection, table, table.c.keys(), rows, "ON CONFLICT DO NOTHING")
         _add_contracts(store, connection, digest, now)
         alerts.raise_alerts(store, connection, digest.alerts)
         alerts.include(store, connection, [tx.hash for tx in block.transactions], block.number)
@@ -144,6 +153,7 @@ def _add_contracts(store: Store, connection: sa.Connection, digest: Digest, now:
             "verdict": assessment.verdict.value,
             "score": assessment.score,
             "findings": assessment.findings,
+            "kind": assessment.kind,
             "model": model,
             "stored": now,
         }
@@ -159,7 +169,7 @@ def drop_block(store: Store, number: int) -> None:
             return
         store.put(connection, POSITION, number - 1)
         connection.execute(tables.blocks.delete().filter_by(number=number))
-        for table in tables.sent, tables.payees, tables.contracts:
+        for table in tables.sent, tables.payees, tables.contracts, tables.planted, tables.drainers:
             connection.execute(table.delete().filter_by(block=number))
         dropped = transfers.delete().filter_by(block=number)
         parties = connection.execute(dropped.returning(transfers.c.sender, transfers.c.recipient))

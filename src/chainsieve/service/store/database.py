@@ -3,8 +3,9 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -22,6 +23,7 @@ AlertHook = Callable[[sa.Connection, str, Sequence[int]], None]
 
 _WAIT_SECONDS = 20
 _IDLE_READERS = 10
+_CHUNK = 2000
 # One block fills the default log of 1,000 pages, so each would pay for a checkpoint.
 _PRAGMAS = "journal_mode=WAL", "synchronous=FULL", "cache_size=-32000", "wal_autocheckpoint=10000"
 _MIGRATION_LOCK = 0x636861696E
@@ -33,7 +35,7 @@ class StoreError(ServiceError):
 
 def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
     """Pieces that are short enough for one `IN (...)`."""
-    return (items[start : start + 900] for start in range(0, len(items), 900))
+    return (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
 
 
 def _to_json(value: object) -> str:
@@ -172,6 +174,16 @@ class Store:
             self._idle_readers.append(reader)
         else:
             reader.close()
+        return rows
+
+    def look_up_each(self, sql: str, keys: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        """A query that reads the distinct keys from the table `wanted`, in columns `a` and `b`."""
+        rows = []
+        for some in chunks(list(dict.fromkeys(keys))):
+            width = len(some[0])
+            values = ",".join([f"({','.join('?' * width)})"] * len(some))
+            query = f"WITH wanted({','.join('ab'[:width])}) AS (VALUES {values}) {sql}"
+            rows += self.look_up(query, *chain.from_iterable(some))
         return rows
 
     def _new_reader(self) -> Any:

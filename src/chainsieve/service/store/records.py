@@ -47,6 +47,7 @@ class Hold(Record):
     decided: float | None
     reviewer: str | None
     note: str | None
+    changes: list[dict[str, Any]] | None
 
 
 class Alert(Record):
@@ -77,6 +78,7 @@ class Contract(Record):
     score: float | None
     findings: list[Finding]
     model: str
+    kind: str
 
 
 def _label_name(stored: object) -> object:
@@ -103,6 +105,7 @@ class AuditEntry(Record):
     policy: str | None
     account_model: str | None
     contract_model: str | None
+    changes: list[dict[str, Any]] | None
 
 
 R = TypeVar("R", bound=Record)

@@ -153,6 +153,26 @@ payees = Table(
     sqlite_with_rowid=False,
 )
 
+planted = Table(
+    "planted",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("victim", "tail", "address")),
+    _required("time", BigInteger),
+    Column("hash", Text),
+    _required("block", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+drainers = Table(
+    "drainers",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("spender", "victim")),
+    _required("time", BigInteger),
+    Column("hash", Text),
+    _required("block", BigInteger),
+    sqlite_with_rowid=False,
+)
+
 contracts = Table(
     "contracts",
     metadata,
@@ -168,6 +188,7 @@ contracts = Table(
     _required("findings", JSON),
     _required("model", Text),
     _required("stored", Double),
+    Column("kind", Text, nullable=False, server_default=""),
     Index("contracts_by_address", "address", unique=True),
     Index("contracts_by_verdict", "verdict", "id"),
     Index("contracts_by_block", "block"),
@@ -228,6 +249,7 @@ holds = Table(
     Column("decided", Double),
     Column("reviewer", Text),
     Column("note", Text),
+    Column("changes", JSON(none_as_null=True)),
     Index("holds_by_hash", "hash", unique=True),
     Index("holds_by_sender", "sender", "nonce"),
     Index("holds_by_state", "state", "id"),
@@ -252,6 +274,7 @@ decisions = Table(
     Column("policy", Text),
     Column("account_model", Text),
     Column("contract_model", Text),
+    Column("changes", JSON(none_as_null=True)),
     Index("decisions_by_hash", "hash"),
     Index("decisions_by_time", "time"),
     sqlite_autoincrement=True,
