@@ -14,6 +14,7 @@ from web3 import Web3
 
 from chainsieve.service.store import tables
 from chainsieve.sources.node import Node
+from chainsieve.transport import Poster
 from tests.chain.support import ETHER, Wallet
 from tests.explorer.fake import LocalServer
 
@@ -57,7 +58,7 @@ class Relay(LocalServer):
     """Passes calls on to anvil, and stands in for the methods that anvil lacks or drops."""
 
     def __init__(self, chain):
-        self._chain = chain
+        self._poster = Poster(chain.endpoint)
         self.calls, self.bodies = [], []
         self.refused = set()
         self.fault = lambda message: None
@@ -85,7 +86,9 @@ class Relay(LocalServer):
             return head | {"error": {"code": -32601, "message": "no such method"}}
         if method.startswith(STUBBED):
             return head | {"result": "taken"}
-        return self._chain._client.post(self._chain.url, json=message).json()
+        return json.loads(
+            self._poster.post(json.dumps(message).encode(), time.monotonic() + 60).body
+        )
 
 
 class Client:

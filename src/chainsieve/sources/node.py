@@ -1,88 +1,129 @@
-"""A JSON-RPC client. A node's URL often holds an API key, so no message here repeats it."""
+"""The JSON-RPC client. A node's URL often holds an API key, so no message here repeats it."""
 
-import logging
-from collections.abc import Sequence
-from typing import Any, Self
+import re
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from http import HTTPStatus
+from typing import Any, Generic, Self, TypeVar
 
-import httpx
 import msgspec
 
 from chainsieve.chain.encoding import from_hex, quantity, to_hex
-from chainsieve.errors import InputError, ServiceError
+from chainsieve.errors import ServiceError
 from chainsieve.nesting import TooDeep, decode_json
+from chainsieve.transport import Endpoint, NoResponse, Poster, Response
 
+T = TypeVar("T")
 Call = tuple[str, Sequence[object]]
 
 _BATCH_SIZE = 100  # Hosted nodes allow far less than geth's 1,000.
 
-logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs each URL.
 
+class NodeError(ServiceError):
+    """Any call that has no result."""
 
-class RpcError(ServiceError):
-    """The node understood the call and refused it."""
-
-    def __init__(self, method: str, code: object, message: object) -> None:
-        super().__init__(f"the node refused {method}: {str(message)[:200]}")
+    def __init__(self, message: str, code: object = None) -> None:
+        super().__init__(message)
         self.code = code
 
 
-class AnswerTooDeep(ServiceError):
+class RpcError(NodeError):
+    """The node understood the call and refused it. Asking again will not help."""
+
+
+class Reverted(RpcError):
+    """The call ran, and the contract failed. This is a fact about the chain."""
+
+    data = b""
+
+
+class Unsupported(RpcError):
+    """The node does not offer the method, or not to us."""
+
+
+class Unavailable(NodeError):
+    """A passing failure: a rate limit, a timeout, a broken answer. Nothing has been learnt."""
+
+    def __init__(self, message: str, code: object = None, *, may_have_arrived: bool = True) -> None:
+        super().__init__(message, code)
+        self.may_have_arrived = may_have_arrived
+        """Whether the node may have acted on the call."""
+
+
+class AnswerTooDeep(NodeError):
     """The answer nests too deeply to be read, as the trace of a valid transaction can."""
 
 
-class _Reply(msgspec.Struct):
-    id: int | None = None
-    result: Any = msgspec.UNSET
-    error: dict[str, Any] | None = None
+# Clients agree on few codes, so the words count too.
+_REVERTED = re.compile(
+    "revert|invalid opcode|invalid jump|out of gas|stack (under|over)flow|e?vm (execution )?error",
+    re.I,
+)
+_TOO_WIDE = re.compile("more than .* results|block range|response size|batch", re.I)
+_LIMITED = re.compile("rate.?limit|too many requests|capacity|quota|request (count|limit)", re.I)
+_TIMED_OUT = re.compile("time.?out|timed out|deadline exceeded|try again|unavailable", re.I)
+_UNSUPPORTED = re.compile(
+    "method.* (not (found|supported|available|allowed|enabled|whitelisted)|does not exist)"
+    "|(unsupported|unknown) (rpc )?method",
+    re.I,
+)
+_LIMITED_CODES = -32005, 429, 5  # 5 and 4 are EIP-7966's "not ready" and "timeout".
+_TIMED_OUT_CODES = -32002, -32016, -32603, 4
+_UNSUPPORTED_CODES = -32601, -32004
+_TURNED_AWAY = 401, 402, 404, 429
+_FORBIDDEN = 403, 405, 501
 
-    def value(self, method: str) -> Any:
-        if self.error is not None:
-            return RpcError(method, self.error.get("code"), self.error.get("message"))
-        if self.result is msgspec.UNSET:
-            raise _rubbish(method)
-        return self.result
+
+class _Reply(msgspec.Struct, Generic[T]):
+    id: int | str | None = None
+    result: T = msgspec.UNSET  # type: ignore[assignment]
+    error: dict[str, Any] | str | None = None
 
 
-_REPLIES = msgspec.json.Decoder(_Reply | list[_Reply])
+_DECODED = msgspec.json.Decoder(_Reply[Any] | list[_Reply[Any]])
+_ENCODED = msgspec.json.Decoder(_Reply[msgspec.Raw] | list[_Reply[msgspec.Raw]])
 
 
-def _rubbish(method: str) -> ServiceError:
-    return ServiceError(f"the node's answer to {method} is not valid JSON-RPC")
+def _revert_data(data: object) -> bytes:
+    if isinstance(data, dict):
+        data = data.get("data")
+    with suppress(ValueError):
+        return from_hex(str(data).removeprefix("Reverted "))
+    return b""
 
 
 def as_number(result: object) -> int:
-    """A result that must be a quantity."""
-    return _converted(result, quantity)  # type: ignore[no-any-return]
+    """A result that must be a quantity. An error from a batch is raised."""
+    return _converted(result, quantity)
 
 
 def as_bytes(result: object) -> bytes:
-    """A result that must be hex data."""
-    return _converted(result, from_hex)  # type: ignore[no-any-return]
+    """A result that must be hex data. An error from a batch is raised."""
+    return _converted(result, from_hex)
 
 
-def _converted(result: object, convert: Any) -> Any:
-    if isinstance(result, RpcError):
+def _converted(result: object, convert: Callable[[Any], T]) -> T:
+    if isinstance(result, NodeError):
         raise result
     try:
         return convert(result)
     except (ValueError, TypeError):
-        raise ServiceError("the node answered with something other than hex") from None
+        raise Unavailable("the node answered with something other than hex") from None
 
 
 class Node:
-    """One node over HTTP. Threads may share it. Every failure is a `ServiceError`."""
+    """One node over HTTP. Threads may share it. Every failure is a `NodeError`.
+
+    A `deadline` is a time on the monotonic clock. Without one, each exchange has `timeout` seconds.
+    With `raw`, results stay encoded (`msgspec.Raw`), for a caller that has a typed decoder.
+    """
 
     def __init__(self, url: str, *, timeout: float = 30) -> None:
-        try:
-            parsed = httpx.URL(url.strip())
-        except httpx.InvalidURL:
-            parsed = httpx.URL()
-        if parsed.scheme not in ("http", "https") or not parsed.host:
-            raise InputError("the node's URL must start with http:// or https://")
-        self.url = str(parsed)
-        self.name = parsed.netloc.decode()
-        """Host and port, which are safe to show."""
-        self._client = httpx.Client(timeout=timeout, headers={"content-type": "application/json"})
+        self.endpoint = Endpoint(url)
+        self.url, self.name = self.endpoint.url, self.endpoint.name
+        self._timeout = timeout
+        self._poster = Poster(self.endpoint)
 
     def __enter__(self) -> Self:
         return self
@@ -91,55 +132,108 @@ class Node:
         self.close()
 
     def close(self) -> None:
-        self._client.close()
+        """Calls that are under way in other threads end as `Unavailable`."""
+        self._poster.close()
 
-    def request(self, method: str, *params: object) -> Any:
-        """The result of one call. Raises `RpcError` if the node refuses it."""
-        reply = self._post(method, {"jsonrpc": "2.0", "id": 0, "method": method, "params": params})
-        if isinstance(reply, list):
-            raise _rubbish(method)
-        if isinstance(result := reply.value(method), RpcError):
+    def request(
+        self, method: str, *params: object, deadline: float | None = None, raw: bool = False
+    ) -> Any:
+        """The result of one call."""
+        [result] = self._batch([(method, params)], deadline, raw)
+        if isinstance(result, NodeError):
             raise result
         return result
 
-    def batch(self, calls: Sequence[Call]) -> list[Any]:
-        """The results in order, with an `RpcError` in place of each one that was refused."""
+    def batch(
+        self, calls: Sequence[Call], *, deadline: float | None = None, raw: bool = False
+    ) -> list[Any]:
+        """The results in order, with a `NodeError` in place of each that the node did not give.
+
+        Raises `Unavailable` if there is no JSON-RPC answer at all.
+        """
         results: list[Any] = []
         for start in range(0, len(calls), _BATCH_SIZE):
-            results += self._batch(calls[start : start + _BATCH_SIZE])
+            results += self._batch(calls[start : start + _BATCH_SIZE], deadline, raw)
         return results
 
-    def _batch(self, calls: Sequence[Call]) -> list[Any]:
-        if len(calls) == 1:
-            try:
-                return [self.request(calls[0][0], *calls[0][1])]
-            except RpcError as refusal:
-                return [refusal]
+    def _batch(self, calls: Sequence[Call], deadline: float | None, raw: bool) -> list[Any]:
         requests = [
             {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
             for number, (method, params) in enumerate(calls)
         ]
-        replies = self._post(calls[0][0], requests)
-        by_id = {reply.id: reply for reply in replies} if isinstance(replies, list) else {}
-        if by_id.keys() != set(range(len(calls))):  # The node's limit on batches is lower.
-            half = len(calls) // 2
-            return self._batch(calls[:half]) + self._batch(calls[half:])
-        return [by_id[number].value(method) for number, (method, _) in enumerate(calls)]
+        first = calls[0][0]
+        response = self._post(requests if len(calls) > 1 else requests[0], deadline)
+        replies = self._replies(first, response, raw)
+        if isinstance(replies, list):
+            by_id = {reply.id: reply for reply in replies}
+            if by_id.keys() == set(range(len(calls))):
+                return [self._value(call[0], by_id[i], response) for i, call in enumerate(calls)]
+            if len(calls) == 1:
+                raise self._no_answer(first, response)
+        else:
+            result = self._value(first, replies, response)
+            if len(calls) == 1 or isinstance(result, Unavailable):
+                return [result] * len(calls)
+        # The node's limit on batches is lower, or it refuses them all for the sake of one call.
+        half = len(calls) // 2
+        return self._batch(calls[:half], deadline, raw) + self._batch(calls[half:], deadline, raw)
 
-    def _post(self, method: str, payload: object) -> _Reply | list[_Reply]:
+    def _post(self, payload: object, deadline: float | None) -> Response:
+        if deadline is None:
+            deadline = time.monotonic() + self._timeout
         try:
-            response = self._client.post(self.url, content=msgspec.json.encode(payload))
-        except httpx.HTTPError as error:
-            cause = type(error).__name__
-            raise ServiceError(f"the node at {self.name} did not answer ({cause})") from None
-        if response.is_success or response.status_code == httpx.codes.BAD_REQUEST:
-            try:
-                return decode_json(_REPLIES, response.content)
-            except TooDeep as error:
-                raise AnswerTooDeep(f"the node's answer to {method}: {error}") from None
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                raise _rubbish(method) from None
-        raise ServiceError(f"the node at {self.name} answered HTTP {response.status_code}")
+            return self._poster.post(msgspec.json.encode(payload), deadline)
+        except NoResponse as error:
+            message = f"the node at {self.name} did not answer ({error})"
+            raise Unavailable(message, may_have_arrived=error.sent) from None
+
+    def _replies(
+        self, method: str, response: Response, raw: bool
+    ) -> _Reply[Any] | list[_Reply[Any]]:
+        try:
+            return decode_json(_ENCODED if raw else _DECODED, response.body)
+        except TooDeep as error:
+            raise AnswerTooDeep(f"the node's answer to {method}: {error}") from None
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return _Reply()
+
+    def _value(self, method: str, reply: _Reply[Any], response: Response) -> Any:
+        if reply.error is not None:
+            return self._error(method, reply.error, response.status)
+        if reply.result is not msgspec.UNSET:
+            return reply.result
+        if response.status in (*_FORBIDDEN, HTTPStatus.REQUEST_ENTITY_TOO_LARGE):
+            return self._error(method, f"HTTP {response.status}", response.status)
+        raise self._no_answer(method, response)
+
+    def _no_answer(self, method: str, response: Response) -> Unavailable:
+        if response.status == HTTPStatus.OK:
+            return Unavailable(f"the node's answer to {method} is not valid JSON-RPC")
+        message = f"the node at {self.name} answered HTTP {response.status}"
+        return Unavailable(message, may_have_arrived=response.status not in _TURNED_AWAY)
+
+    def _error(self, method: str, error: dict[str, Any] | str, status: int) -> NodeError:
+        fields = error if isinstance(error, dict) else {"message": error}
+        code, said = fields.get("code"), str(fields.get("message"))[:2000]
+        shown = "".join(filter(str.isprintable, self.endpoint.redact(said)[:200]))
+        message = f"the node refused {method}: {shown}"
+        if code == 3 or _REVERTED.search(said):  # First, since a contract chooses its own words.
+            reverted = Reverted(message, code)
+            reverted.data = _revert_data(fields.get("data"))
+            return reverted
+        if code in _UNSUPPORTED_CODES or _UNSUPPORTED.search(said):
+            return Unsupported(message, code)
+        if status in _TURNED_AWAY or _LIMITED.search(said):
+            return Unavailable(message, code, may_have_arrived=False)
+        if _TOO_WIDE.search(said):
+            return RpcError(message, code)
+        if code in _LIMITED_CODES:
+            return Unavailable(message, code, may_have_arrived=False)
+        if status in _FORBIDDEN:
+            return Unsupported(message, code)
+        if code in _TIMED_OUT_CODES or status > 500 or _TIMED_OUT.search(said):
+            return Unavailable(message, code)
+        return RpcError(message, code)
 
     def chain_id(self) -> int:
         return as_number(self.request("eth_chainId"))
@@ -154,7 +248,7 @@ class Node:
         return as_bytes(self.request("eth_getStorageAt", address, f"{slot:#066x}", block))
 
     def call(self, address: str, data: bytes, block: str = "latest") -> bytes:
-        """What the contract returns. Raises `RpcError` if it reverts."""
+        """What the contract returns. Raises `Reverted` if it fails."""
         return as_bytes(self.request("eth_call", {"to": address, "data": to_hex(data)}, block))
 
     def get_balance(self, address: str, block: str = "latest") -> int:

@@ -6,7 +6,7 @@ import msgspec
 
 from chainsieve.nesting import decode_json
 from chainsieve.service.guard.messages import UNAVAILABLE, Answer, Call, Refusal, encode
-from chainsieve.service.guard.poster import Poster
+from chainsieve.transport import AsyncPoster, Endpoint, NoResponse
 
 _ANSWERS = msgspec.json.Decoder(Answer | list[Answer])
 
@@ -19,7 +19,8 @@ class Upstream:
     """Nothing is ever sent twice: a call that fails is the client's to repeat."""
 
     def __init__(self, url: str, seconds: float) -> None:
-        self._poster = Poster(url, seconds)
+        self._poster = AsyncPoster(Endpoint(url))
+        self._seconds = seconds
 
     def close(self) -> None:
         self._poster.close()
@@ -56,9 +57,9 @@ class Upstream:
 
     async def _post(self, body: bytes) -> bytes:
         try:
-            return await self._poster.post(body)
-        except OSError as error:  # Its text could name the node, which clients need not know.
-            raise _failure(f"did not answer ({type(error).__name__})") from None
+            return (await self._poster.post(body, self._seconds)).body
+        except NoResponse as error:
+            raise _failure(f"did not answer ({error})") from None
 
 
 def _answers(content: bytes) -> Answer | list[Answer]:
