@@ -7,7 +7,7 @@ from chainsieve.chain import calldata as decoder
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.calldata import intents_of
 from chainsieve.chain.intents import Act, describe
-from chainsieve.chain.transactions import Transaction
+from chainsieve.chain.transactions import Authorization, Transaction
 from tests.chain.support import ETHER, UNLIMITED, USDC, address, calldata
 
 ME, CALLEE, BOB, OWNER, TOKEN = map(address, ["me", "callee", "bob", "owner", "token"])
@@ -92,7 +92,9 @@ def test_a_delegated_account_that_calls_itself_makes_its_own_payments():
 
 
 def test_delegations_and_their_clearing():
-    found = intents(to=ME, delegates=(BOB, ZERO_ADDRESS), authorities=(ME, OWNER))
+    found = intents(
+        to=ME, authorizations=(Authorization(BOB, ME), Authorization(ZERO_ADDRESS, OWNER))
+    )
     assert [(i.act, i.owner) for i in found] == [(Act.DELEGATE, None), (Act.REVOKE, OWNER)]
 
 

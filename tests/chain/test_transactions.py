@@ -50,7 +50,9 @@ def test_it_agrees_with_eth_account(kind, value, data, nonce):
 
 def test_an_authorisation_names_its_delegate_and_its_own_signer():
     tx = decode_transaction(ALICE.sign(BOB, **KINDS["set code"][1]))
-    assert (tx.delegates, tx.authorities) == ((address("code"),), (Wallet("carol").address,))
+    assert [entry[:2] for entry in tx.authorizations] == [
+        (address("code"), Wallet("carol").address)
+    ]
 
 
 @pytest.mark.parametrize("version", [[], [1]], ids=["EIP-4844", "EIP-7594"])

@@ -234,7 +234,7 @@ def intents_of(tx: Transaction) -> list[Intent]:
     """Everything that the transaction asks for. Empty if it only uses up its nonce."""
     intents = [
         Intent(Act.REVOKE if code == ZERO_ADDRESS else Act.DELEGATE, code, owner=authority)
-        for code, authority in zip(tx.delegates, tx.authorities, strict=True)
+        for code, authority in (entry[:2] for entry in tx.authorizations)
     ]
     if tx.to is None:
         intents.append(Intent(Act.DEPLOY, tx.created or tx.sender, amount=tx.value, code=tx.data))
@@ -256,7 +256,7 @@ def _follow(outermost: _Call) -> Iterator[Intent]:
         found = list(islice(reader(_Words(step.data[4:]), step), room + 1)) if reader else []
         steps += found[:room]
         if len(found) > room:
-            yield Intent(Act.UNREAD, step.to)
+            yield Intent(Act.UNREAD, step.to, note="too many calls")
         elif step is outermost and step.to == _CREATE2_DEPLOYER and len(step.data) > 32:
             salt, code = bytes(step.data[:32]), bytes(step.data[32:])
             digest = keccak(b"\xff" + bytes.fromhex(step.to[2:]) + salt + keccak(code))

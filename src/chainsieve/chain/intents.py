@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from chainsieve.chain.tokens import ETHER, amount_in_words, token_in_words
+from chainsieve.chain.networks import ETHEREUM, Network
+from chainsieve.chain.tokens import ETHER
 
 
 class Act(StrEnum):
@@ -17,7 +18,7 @@ class Act(StrEnum):
     HAND_OVER = "hand-over"
     """A delegatecall: the party's code runs with the whole account in its hands."""
     CONTROL = "control"
-    """The party becomes an owner, module, guard or signer of the account."""
+    """Who controls the account changes. `note` says how, and the party gains control by it."""
     ORDER = "order"
     """A signed offer of `asset` for what `returns` lists. The party is the exchange."""
     MENTION = "mention"
@@ -29,6 +30,16 @@ class Act(StrEnum):
     """A bare hash, or a root of items that are not shown: it can stand for anything."""
     UNREAD = "unread"
     """Something that the decoder could not follow. `note` says what."""
+
+
+ANY_TOKEN = -1
+"""The `token_id` of an order's item that any NFT of a collection, or of a set in it, fills."""
+
+
+class Item(NamedTuple):
+    asset: str
+    amount: int | None
+    token_id: int | None = None
 
 
 class Return(NamedTuple):
@@ -56,18 +67,31 @@ class Intent(NamedTuple):
     """Set where the asset is known to be an NFT."""
     returns: tuple[Return, ...] = ()
     note: str = ""
+    selector: bytes = b""
+    """The function that a call, or a payment of the coin, invokes on the party."""
+    offered: tuple[Item, ...] = ()
+    """All that an order gives. `asset`, `amount` and `token_id` repeat its first item."""
+    is_passage: bool = False
+    """The party only passes it on, and the other intents say what is asked of it."""
 
     @property
     def is_own_payment(self) -> bool:
         return self.act is Act.PAY and self.owner is None
 
-    def __str__(self) -> str:
-        if self.amount is None:
-            what = f"all {token_in_words(self.asset)}"
-        else:
-            what = amount_in_words(self.amount, self.asset)
-        words = _WORDS[self.act].format(party=self.party, what=what)
+    def words(self, network: Network) -> str:
+        """Such as `pays 5 USDC to 0x...`."""
+        what = item_in_words(Item(self.asset, self.amount, self.token_id), network)
+        if self.act is Act.ORDER:
+            given = _listing([item_in_words(item, network) for item in self.offered])
+            asked = _listing([_return_in_words(back, network) for back in self.returns])
+            what = f"{given or 'nothing'} for {asked or 'nothing'}"
+        words = _WORDS[self.act].format(party=self.party, what=what, note=self.note)
+        if self.note and self.act in (Act.APPROVE, Act.PAY, Act.DELEGATE, Act.CALL):
+            words += f" ({self.note})"
         return f"{words} on behalf of {self.owner}" if self.owner else words
+
+    def __str__(self) -> str:
+        return self.words(ETHEREUM)
 
 
 _WORDS = {
@@ -77,14 +101,45 @@ _WORDS = {
     Act.DELEGATE: "hands control of the account to the code at {party}",
     Act.DEPLOY: "deploys a contract",
     Act.CALL: "calls {party}",
-    Act.UNREAD: "makes more calls through {party} than can be read",
+    Act.HAND_OVER: "runs the code at {party} with full control of the account",
+    Act.CONTROL: "{note} ({party})",
+    Act.ORDER: "offers {what}",
+    Act.MENTION: "names {party}",
+    Act.SIGN_IN: "signs in to {note}",
+    Act.SIGN_TEXT: "signs a text",
+    Act.SIGN_BLIND: "signs {note}",
+    Act.UNREAD: "holds something that cannot be read: {note}",
 }
 _DESCRIBED = 3
 
 
-def describe(intents: Sequence[Intent]) -> str:
-    """The transaction in plain words."""
-    words = [str(intent) for intent in intents[:_DESCRIBED]]
-    if len(intents) > _DESCRIBED:
-        words.append(f"{len(intents) - _DESCRIBED} more")
+def item_in_words(item: Item, network: Network) -> str:
+    asset, amount, token_id = item
+    if token_id is not None:
+        many = "" if amount in (None, 1) else f"{amount:,} of "
+        known = network.tokens.get(asset)
+        which = "any NFT" if token_id == ANY_TOKEN else f"NFT {token_id}"
+        return f"{many}{which} of {known.symbol if known else asset}"
+    if amount is None:
+        return f"all {'' if asset in network.tokens else 'of '}{network.asset_in_words(asset)}"
+    return network.amount_in_words(amount, asset)
+
+
+def _return_in_words(back: Return, network: Network) -> str:
+    what = item_in_words(Item(back.asset, back.amount, back.token_id), network)
+    return f"{what} to {back.recipient}"
+
+
+def _listing(words: list[str]) -> str:
+    if len(words) > _DESCRIBED + 1:
+        words = [*words[:_DESCRIBED], f"{len(words) - _DESCRIBED} more"]
+    return " and ".join(words)
+
+
+def describe(intents: Sequence[Intent], network: Network = ETHEREUM) -> str:
+    """The request in plain words. Calls that only lead to something more telling are left out."""
+    telling = [i for i in intents if i.act is not Act.MENTION and not i.is_passage] or intents
+    words = [intent.words(network) for intent in telling[:_DESCRIBED]]
+    if len(telling) > _DESCRIBED:
+        words.append(f"{len(telling) - _DESCRIBED} more")
     return " and ".join(words) or "does nothing but use up its nonce"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from coincurve import PublicKey
 
@@ -20,6 +20,15 @@ from chainsieve.chain.encoding import (
 from chainsieve.errors import InputError
 
 LEGACY, ACCESS_LIST, DYNAMIC_FEE, BLOB, SET_CODE = range(5)
+
+OP_DEPOSIT, POLYGON_STATE_SYNC = 0x7E, 0x7F
+ARBITRUM_DEPOSIT, ARBITRUM_SUBMIT_RETRYABLE = 0x64, 0x69
+_SYSTEM_TYPES = frozenset({*range(ARBITRUM_DEPOSIT, 0x6B), OP_DEPOSIT, POLYGON_STATE_SYNC})
+_MINT_FIELDS = {
+    OP_DEPOSIT: "mint",
+    ARBITRUM_DEPOSIT: "value",
+    ARBITRUM_SUBMIT_RETRYABLE: "depositValue",
+}
 
 # For each type: how many fields it has, signature included, and where `to` stands.
 _LAYOUTS = {
@@ -40,6 +49,34 @@ class UnknownTypeError(InputError):
     """A transaction of a type newer than this release."""
 
 
+class Authorization(NamedTuple):
+    """An EIP-7702 authorisation: `authority` hands its account to the code at `delegate`."""
+
+    delegate: str
+    """The zero address clears a delegation."""
+    authority: str | None = None
+    """Who signed it. `None` if it is not signed yet, or its signature is invalid."""
+    chain_id: int = 0
+    """0 stands for every chain."""
+    nonce: int | None = None
+    signature: tuple[int, int, int] | None = None
+    """Parity, r and s."""
+
+    @classmethod
+    def signed(
+        cls, chain_id: int, delegate: str, nonce: int, parity: int, r: int, s: int
+    ) -> "Authorization":
+        fields = rlp_number(chain_id) + rlp_bytes(from_hex(delegate)) + rlp_number(nonce)
+        authority = _signer(_AUTHORIZATION_MAGIC + rlp_list(fields), parity, r, s)
+        return cls(delegate, authority, chain_id, nonce, (parity, r, s))
+
+    def as_json(self) -> dict[str, str]:
+        """An entry of `authorizationList`. A node skips an unsigned one: override the code."""
+        numbers = self.chain_id, self.nonce or 0, *(self.signature or (0, 0, 0))
+        names = "chainId", "nonce", "yParity", "r", "s"
+        return {"address": self.delegate, **dict(zip(names, map(hex, numbers), strict=True))}
+
+
 @dataclass(frozen=True, slots=True)
 class Transaction:
     hash: str | None
@@ -54,10 +91,15 @@ class Transaction:
     max_tip: int | None = None
     chain_id: int | None = None
     type: int = LEGACY
-    delegates: tuple[str, ...] = ()
-    """The code that its EIP-7702 authorisations hand accounts to. The zero address clears."""
-    authorities: tuple[str | None, ...] = ()
-    """Who signed each authorisation, where that is known."""
+    authorizations: tuple[Authorization, ...] = ()
+    gas: int | None = None
+    mint: int = 0
+    """Coin that a deposit from the parent chain credits to the sender, before `value` leaves."""
+
+    @property
+    def is_system(self) -> bool:
+        """Whether the chain itself made it: a deposit or bookkeeping, which nobody signs."""
+        return self.type in _SYSTEM_TYPES
 
     @property
     def created(self) -> str | None:
@@ -119,7 +161,6 @@ def _decode(raw: bytes) -> Transaction:
         raise InputError("its recipient is not an address")
     if nonce >= _NONCE_LIMIT:
         raise InputError("its nonce is too large")
-    delegates, authorities = _authorizations(fields.encoded(9)) if kind == SET_CODE else ((), ())
     return Transaction(
         hash=to_hex(keccak(prefix + body)),
         sender=sender,
@@ -131,8 +172,8 @@ def _decode(raw: bytes) -> Transaction:
         max_tip=fields.number(2) if kind >= DYNAMIC_FEE else None,
         chain_id=chain_id,
         type=kind,
-        delegates=delegates,
-        authorities=authorities,
+        authorizations=_authorizations(fields.encoded(9)) if kind == SET_CODE else (),
+        gas=fields.number(at - 1),
     )
 
 
@@ -142,19 +183,18 @@ def _without_blobs(body: bytes) -> bytes:
     return wrapper.encoded(0) if len(wrapper) in (4, 5) and wrapper.is_list(0) else body
 
 
-def _authorizations(encoded: bytes) -> tuple[tuple[str, ...], tuple[str | None, ...]]:
+def _authorizations(encoded: bytes) -> tuple[Authorization, ...]:
     entries = RlpList(encoded)
     if not 0 < len(entries) <= _MOST_AUTHORIZATIONS:
         raise InputError(f"type 4 needs 1 to {_MOST_AUTHORIZATIONS} authorisations")
-    delegates, authorities = [], []
+    found = []
     for index in range(len(entries)):
         entry = RlpList(entries.encoded(index))
         if len(entry) != 6 or len(entry.string(1)) != 20:
             raise InputError("an authorisation is malformed")
-        message = _AUTHORIZATION_MAGIC + rlp_list(entry.encoded_before(3))
-        delegates.append(to_hex(entry.string(1)))
-        authorities.append(_signer(message, entry.number(3), entry.number(4), entry.number(5)))
-    return tuple(delegates), tuple(authorities)
+        numbers = map(entry.number, range(2, 6))
+        found.append(Authorization.signed(entry.number(0), to_hex(entry.string(1)), *numbers))
+    return tuple(found)
 
 
 def _signer(message: bytes, parity: int, r: int, s: int) -> str | None:
@@ -180,26 +220,42 @@ def optional_quantity(fields: Mapping[str, Any], name: str) -> int | None:
     return None if value is None else quantity(value)
 
 
+def authorization_from_json(fields: Mapping[str, Any]) -> Authorization:
+    """An entry of `authorizationList`, signed or not."""
+    delegate, chain_id = parse_address(fields["address"]), quantity(fields.get("chainId") or 0)
+    nonce, r, s = (optional_quantity(fields, name) for name in ("nonce", "r", "s"))
+    if nonce is None or not r or not s:
+        return Authorization(delegate, None, chain_id, nonce)
+    parity = optional_quantity(fields, "yParity")
+    if parity is None:
+        parity = quantity(fields["v"]) % 27
+    return Authorization.signed(chain_id, delegate, nonce, parity, r, s)
+
+
 def transaction_from_json(fields: Mapping[str, Any]) -> Transaction:
-    """A transaction object as JSON-RPC writes it, signed or not. Raises `InputError`."""
+    """A transaction as a node writes it, whatever else its chain adds. Raises `InputError`.
+
+    What a user wrote goes to `read_transaction_object`, which ignores nothing.
+    """
     try:
-        delegates = tuple(
-            parse_address(a["address"]) for a in fields.get("authorizationList") or ()
-        )
+        get = fields.get
+        kind, value = quantity(get("type") or 0), quantity(get("value") or 0)
         max_fee = optional_quantity(fields, "maxFeePerGas")
+        entries = get("authorizationList")
         return Transaction(
-            hash=parse_hash(fields["hash"]) if fields.get("hash") else None,
-            sender=parse_address(fields.get("from") or ZERO_ADDRESS),
-            to=parse_address(fields["to"]) if fields.get("to") not in (None, "", "0x") else None,
-            value=quantity(fields.get("value") or 0),
-            data=from_hex(fields.get("input") or fields.get("data") or ""),
+            hash=parse_hash(fields["hash"]) if get("hash") else None,
+            sender=parse_address(get("from") or ZERO_ADDRESS),
+            to=parse_address(fields["to"]) if get("to") not in (None, "", "0x") else None,
+            value=value,
+            data=from_hex(get("input") or get("data") or ""),
             nonce=optional_quantity(fields, "nonce"),
             max_fee=optional_quantity(fields, "gasPrice") if max_fee is None else max_fee,
             max_tip=optional_quantity(fields, "maxPriorityFeePerGas"),
-            chain_id=optional_quantity(fields, "chainId"),
-            type=quantity(fields.get("type") or 0),
-            delegates=delegates,
-            authorities=(None,) * len(delegates),
+            chain_id=optional_quantity(fields, "chainId") or None,
+            type=kind,
+            authorizations=tuple(map(authorization_from_json, entries)) if entries else (),
+            gas=optional_quantity(fields, "gas"),
+            mint=quantity(get(_MINT_FIELDS[kind]) or 0) if kind in _MINT_FIELDS else 0,
         )
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"not a transaction object: {error}") from None
