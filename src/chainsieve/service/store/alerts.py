@@ -23,6 +23,11 @@ class AlertState(StrEnum):
     SAFE = "safe"
     FINAL = "final"
     RETRACTED = "retracted"
+    STOPPED = "stopped"
+    """The guard never sent it. It may still be mined by another road."""
+
+
+_UNMINED = AlertState.PENDING, AlertState.STOPPED
 
 
 class Origin(StrEnum):
@@ -98,7 +103,7 @@ def include(
     for some in chunks(hashes):
         # Asked by hash alone, since SQLite would rather walk every pending alert.
         found = connection.execute(columns.where(alerts.c.hash.in_(some))).all()
-        pending = [row.id for row in found if row.state == AlertState.PENDING]
+        pending = [row.id for row in found if row.state in _UNMINED]
         back = [
             row.id
             for row in found
@@ -107,6 +112,14 @@ def include(
         if pending or back:
             _move(connection, alerts.c.id.in_(pending + back), AlertState.INCLUDED, block=block)
             _announce(store, connection, "raised", back)
+
+
+def stop(connection: sa.Connection, hashes: Sequence[str | None]) -> None:
+    """The guard will not send these transactions."""
+    for some in chunks(hashes):
+        # `|| ''` keeps SQLite from walking every pending alert.
+        pending = alerts.c.state + "" == AlertState.PENDING.value
+        _move(connection, alerts.c.hash.in_(some) & pending, AlertState.STOPPED)
 
 
 def retract(store: Store, connection: sa.Connection, block: int) -> None:

@@ -8,9 +8,9 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     Table,
-    Text,
 )
 
+from chainsieve.service.store.columns import Text
 from chainsieve.service.store.tables import metadata, serial_id
 
 # Tokens and sessions are kept as SHA-256 digests, so a copy of the store signs nobody in.

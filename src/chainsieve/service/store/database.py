@@ -16,6 +16,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Finding
 from chainsieve.service.store import tables
+from chainsieve.service.store.columns import Text, storable
 from chainsieve.storage import home
 
 T = TypeVar("T")
@@ -26,11 +27,15 @@ _IDLE_READERS = 10
 _CHUNK = 2000
 # One block fills the default log of 1,000 pages, so each would pay for a checkpoint.
 _PRAGMAS = "journal_mode=WAL", "synchronous=FULL", "cache_size=-32000", "wal_autocheckpoint=10000"
+_ROW_FAULTS = sa.exc.DataError, sa.exc.IntegrityError, OverflowError, UnicodeEncodeError
 _MIGRATION_LOCK = 0x636861696E
 
 
 class StoreError(ServiceError):
     """The store cannot be read or written: the disk is full, or the server is away."""
+
+    is_permanent = False
+    """Whether the fault lies in what was written, so that trying again cannot help."""
 
 
 def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -38,9 +43,21 @@ def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
 
 
+def _storable_tree(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_storable_tree(key): _storable_tree(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_storable_tree, value))
+    return storable(value) if isinstance(value, str) else value
+
+
 def _to_json(value: object) -> str:
     # NumPy scalars in a model's evidence have `item`.
-    return msgspec.json.encode(value, enc_hook=lambda scalar: scalar.item()).decode()
+    plain = msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())
+    return msgspec.json.encode(_storable_tree(plain)).decode()
+
+
+_CONVERSIONS: dict[type, Callable[[Any], object]] = {sa.JSON: _to_json, Text: storable}
 
 
 def findings_from(stored: Any) -> tuple[Finding, ...]:
@@ -108,6 +125,7 @@ class Store:
         self._errors = (
             sa.exc.DBAPIError,
             sa.exc.TimeoutError,
+            *_ROW_FAULTS,
             self.engine.dialect.loaded_dbapi.Error,
         )
         # SQLite's own waiting polls, which would add up to 100 ms to a hold.
@@ -130,7 +148,9 @@ class Store:
 
     def _failure(self, error: Exception) -> StoreError:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        return StoreError(f"the store failed: {cause}")
+        failure = StoreError(f"the store failed: {cause}")
+        failure.is_permanent = isinstance(error, _ROW_FAULTS)
+        return failure
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -211,10 +231,9 @@ class Store:
         on_conflict: str = "",
     ) -> None:
         for at, name in enumerate(columns):
-            if isinstance(table.c[name].type, sa.JSON):
+            if convert := _CONVERSIONS.get(type(table.c[name].type)):
                 rows = [
-                    (*r[:at], None if r[at] is None else _to_json(r[at]), *r[at + 1 :])
-                    for r in rows
+                    (*r[:at], None if r[at] is None else convert(r[at]), *r[at + 1 :]) for r in rows
                 ]
         names, marks = '", "'.join(columns), ", ".join("?" * len(columns))
         sql = f'INSERT INTO {table.name} ("{names}") VALUES ({marks}) {on_conflict}'

@@ -48,6 +48,8 @@ class Hold(Record):
     reviewer: str | None
     note: str | None
     changes: list[dict[str, Any]] | None
+    method: str
+    screening: dict[str, Any] | None
 
 
 class Alert(Record):
@@ -65,6 +67,7 @@ class Alert(Record):
     review: Judgement | None
     reviewer: str | None
     note: str | None
+    reviewed: float | None
 
 
 class Contract(Record):

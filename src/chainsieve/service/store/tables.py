@@ -13,9 +13,10 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
     text,
 )
+
+from chainsieve.service.store.columns import Text
 
 metadata = MetaData()
 
@@ -250,6 +251,8 @@ holds = Table(
     Column("reviewer", Text),
     Column("note", Text),
     Column("changes", JSON(none_as_null=True)),
+    Column("screening", JSON(none_as_null=True)),  # What the decision rested on.
+    Column("nonce_key", Text, nullable=False, server_default=""),  # A user operation's lane.
     Index("holds_by_hash", "hash", unique=True),
     Index("holds_by_sender", "sender", "nonce"),
     Index("holds_by_state", "state", "id"),

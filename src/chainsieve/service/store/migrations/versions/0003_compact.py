@@ -10,6 +10,8 @@ down_revision = "0002"
 def upgrade() -> None:
     for table in "holds", "decisions":
         op.add_column(table, sa.Column("changes", sa.JSON(none_as_null=True)))
+    op.add_column("holds", sa.Column("screening", sa.JSON(none_as_null=True)))
+    op.add_column("holds", sa.Column("nonce_key", sa.Text(), nullable=False, server_default=""))
     op.add_column("contracts", sa.Column("kind", sa.Text(), nullable=False, server_default=""))
     op.execute("UPDATE contracts SET kind = 'ponzi' WHERE verdict IN ('elevated', 'high')")
     for table, key in (

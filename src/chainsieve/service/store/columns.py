@@ -1,0 +1,38 @@
+"""Column types, and the forms in which values are stored."""
+
+import sqlalchemy as sa
+
+
+def storable(text: str) -> str:
+    """Without NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot hold."""
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}").encode(errors="replace").decode()
+
+
+def packed(text: str) -> bytes:
+    """An address or hash as bytes."""
+    return bytes.fromhex(text[2:])
+
+
+def unpacked(content: bytes) -> str:
+    return "0x" + content.hex()
+
+
+class Text(sa.TypeDecorator[str]):
+    """Any text at all, so that no stranger's words can make a write fail."""
+
+    impl, cache_ok = sa.Text, True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return storable(value) if isinstance(value, str) else value
+
+
+class Hex(sa.TypeDecorator[str]):
+    """An address or hash, in half the room. Raw SQL needs `packed` and `unpacked`."""
+
+    impl, cache_ok = sa.LargeBinary, True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> bytes | None:
+        return None if value is None else packed(value)
+
+    def process_result_value(self, value: bytes | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else unpacked(value)
