@@ -10,7 +10,6 @@ from chainsieve.entities.store import (
     remove_list,
     save_list,
     stored_list,
-    stored_lists,
 )
 from chainsieve.errors import ChainsieveError, InputError, ServiceError
 from chainsieve.progress import log
@@ -85,9 +84,14 @@ def show(
     """Print the lists, or the addresses on one."""
     import polars as pl
 
+    from chainsieve.entities.lists import AddressLists
+
     if name is None:
         rows = pl.DataFrame(
-            [(e.name, e.kind.value, len(e.entries), e.date, e.origin) for e in stored_lists()],
+            [
+                (e.name, e.kind.value, len(e.entries), e.date, e.origin)
+                for e in AddressLists.load().lists
+            ],
             schema={"name": str, "kind": str, "addresses": int, "date": str, "origin": str},
             orient="row",
         )
