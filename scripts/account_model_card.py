@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 
 import chainsieve
+from chainsieve.accounts.arrays import TransferArrays
+from chainsieve.accounts.excerpts import Excerpts
 from chainsieve.accounts.features import FEATURE_NAMES, long_enough
-from chainsieve.accounts.labelled import read_labelled_lives
-from chainsieve.accounts.ledger import Ledger
+from chainsieve.accounts.labelled import read_labelled_histories
 from chainsieve.accounts.measures import DAY, DUST_ETHER
 from chainsieve.accounts.training import dataset_of
-from chainsieve.accounts.views import Lives
 from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.evaluation.held_out import evaluate_recipe
 from chainsieve.models.model import Thresholds
@@ -25,49 +25,54 @@ from chainsieve.models.model import Thresholds
 YEAR_2020 = int(datetime(2020, 1, 1, tzinfo=UTC).timestamp())
 
 
-def paid_by_strangers(lives, count, ether):
+def paid_by_strangers(histories, count, ether):
     """Each account with payments from new senders, ten minutes apart, after its last transfer."""
-    last = np.zeros(len(lives.accounts), np.int64)
-    np.maximum.at(last, lives.owners, lives.ledger.times)
+    last = np.zeros(len(histories.accounts), np.int64)
+    np.maximum.at(last, histories.owners, histories.arrays.times)
     owners, nth = np.divmod(np.arange(len(last) * count), count)
-    blank = lives.ledger.take(np.zeros(len(owners), int))
+    blank = histories.arrays.take(np.zeros(len(owners), int))
     extra = replace(
         blank,
         senders=np.random.default_rng(0).integers(2**62, size=len(owners)),
-        recipients=lives.accounts[owners],
+        recipients=histories.accounts[owners],
         times=last[owners] + 600 * (nth + 1),
         ether=np.full(len(owners), ether),
         flags=np.zeros_like(blank.flags),
     )
     joined = [
-        np.concatenate([getattr(lives.ledger, n), getattr(extra, n)]) for n in Ledger.__slots__
+        np.concatenate([getattr(histories.arrays, n), getattr(extra, n)])
+        for n in TransferArrays.__slots__
     ]
-    return Lives(Ledger(*joined), np.concatenate([lives.owners, owners]), lives.accounts)
+    return Excerpts(
+        TransferArrays(*joined), np.concatenate([histories.owners, owners]), histories.accounts
+    )
 
 
 def main(folder):
-    labelled = read_labelled_lives(DataRequest([folder / "etherscan2022", folder / "xblock2019"]))
-    lives, accounts, dataset = labelled.lives, labelled.accounts, dataset_of(labelled)
-    tokens, start = accounts["tokens_known"].to_numpy(), lives.time_of_event(0)
+    labelled = read_labelled_histories(
+        DataRequest([folder / "etherscan2022", folder / "xblock2019"])
+    )
+    histories, accounts, dataset = labelled.histories, labelled.accounts, dataset_of(labelled)
+    tokens, start = accounts["tokens_known"].to_numpy(), histories.time_of_event(0)
     views = {
-        "whole": lives.measure(tokens),
-        "no token file": lives.measure(tokens & False),
-        "first day": lives.between(0, start + DAY).measure(tokens),
-        "first week": lives.between(0, start + 7 * DAY).measure(tokens),
-        "first 10 transfers": lives.between(0, lives.time_of_event(10)).measure(tokens),
-        "from 2020 on": lives.resumed(YEAR_2020).measure(tokens),
-        "50 dust payments": paid_by_strangers(lives, 50, DUST_ETHER).measure(tokens),
-        "50 payments of 0.003": paid_by_strangers(lives, 50, 0.003).measure(tokens),
+        "whole": histories.measure(tokens),
+        "no token file": histories.measure(tokens & False),
+        "first day": histories.between(0, start + DAY).measure(tokens),
+        "first week": histories.between(0, start + 7 * DAY).measure(tokens),
+        "first 10 transfers": histories.between(0, histories.time_of_event(10)).measure(tokens),
+        "from 2020 on": histories.resumed(YEAR_2020).measure(tokens),
+        "50 dust payments": paid_by_strangers(histories, 50, DUST_ETHER).measure(tokens),
+        "50 payments of 0.003": paid_by_strangers(histories, 50, 0.003).measure(tokens),
     }
     scores = {name: np.full(len(accounts), np.nan) for name in views}
 
-    def score_views(estimator, fold):
+    def score_excerpts(estimator, fold):
         tested = accounts["address"].is_in(dataset.ids[fold.test].tolist()).to_numpy()
         for name, measured in views.items():
             rows = tested & long_enough(measured)
             scores[name][rows] = estimator.predict_proba(measured[rows, : len(FEATURE_NAMES)])[:, 1]
 
-    metrics = evaluate_recipe(dataset, each_fold=score_views).metrics()
+    metrics = evaluate_recipe(dataset, each_fold=score_excerpts).metrics()
     fraud, source = accounts["label"].to_numpy() == 1, accounts["source"].to_numpy()
     levels = Thresholds.from_ordinary_scores(scores["whole"][~fraud & ~np.isnan(scores["whole"])])
     print(f"{levels}\nROC-AUC {metrics['roc_auc']:.3f}\n")

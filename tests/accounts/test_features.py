@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chainsieve import kernels
+from chainsieve.accounts.feature_names import TOKEN_FEATURES
 from chainsieve.accounts.features import FEATURE_NAMES, account_features
 from chainsieve.accounts.measures import digits_of
-from chainsieve.accounts.names import TOKEN_FEATURES
 from chainsieve.sources.transfers import Kind
 from tests import synthetic as s
 from tests.synthetic import DAY, HOUR, pay, token
@@ -62,7 +62,7 @@ def test_a_small_history_worked_out_by_hand():
 
 
 @st.composite
-def lives(draw):
+def histories(draw):
     make = draw(st.sampled_from([s.phishing, s.wallet]))
     transfers = make(ME, draw(st.integers(0, 99)))[: draw(st.integers(1, 48))]
     sale = pay(ME, SHIB, 0, 400 * DAY)
@@ -87,12 +87,12 @@ FORCED = st.one_of(
 )
 
 
-@given(lives(), st.lists(FORCED, min_size=1, max_size=40))
+@given(histories(), st.lists(FORCED, min_size=1, max_size=40))
 def test_nothing_that_anyone_can_force_changes_any_feature(life, forced):
     assert features(life + forced, *BOTH) == same(features(life, *BOTH))
 
 
-@given(lives(), st.integers(-3_000, 3_000), st.randoms())
+@given(histories(), st.integers(-3_000, 3_000), st.randoms())
 def test_features_ignore_the_date_and_the_order_of_rows(life, days, rng):
     moved = [t._replace(time=t.time + days * DAY + 1_234, block=None) for t in life]
     rng.shuffle(moved)

@@ -39,7 +39,7 @@ def test_a_single_sweep_is_not_called_an_average():
     assert "was emptied once, after collecting 20 payments" in reasons
 
 
-@pytest.mark.parametrize("payments", [0, 1, 2])
+@pytest.mark.parametrize("payments", [1, 2])
 def test_too_little_history_is_unknown_and_has_no_score(payments):
     row = AccountScorer().score(s.history(s.phishing(ME)[:payments]), [ME]).row(0, named=True)
     assert (row["verdict"], row["score"]) == ("unknown", None)

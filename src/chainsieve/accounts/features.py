@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from chainsieve.accounts import measures
-from chainsieve.accounts.ledger import Ledger, keys, ledger_of, number, without_internal
+from chainsieve.accounts.arrays import TransferArrays, arrays_of, keys, number, without_internal
+from chainsieve.accounts.feature_names import FEATURE_NAMES, MEASURE_NAMES, TOKEN_FEATURES
 from chainsieve.accounts.measures import MEASURES, Array
-from chainsieve.accounts.names import FEATURE_NAMES, MEASURE_NAMES, TOKEN_FEATURES
 from chainsieve.kernels import kernel
 from chainsieve.sources.transfers import History, Kind
 
@@ -58,12 +58,14 @@ def account_features(
     if addresses is None:
         addresses = every_account(history.transfers)
     accounts = pl.Series("address", addresses, pl.String)
-    return ledger_features(ledger_of(transfers), accounts, history)
+    return array_features(arrays_of(transfers, history.network), accounts, history)
 
 
-def ledger_features(ledger: Ledger, accounts: pl.Series, history: History) -> AccountFeatures:
-    """As `account_features`, from any share of the history's ledger that has all their entries."""
-    measured = measure(ledger, keys(accounts))
+def array_features(
+    arrays: TransferArrays, accounts: pl.Series, history: History
+) -> AccountFeatures:
+    """As `account_features`, from any share of the history's arrays that has all their entries."""
+    measured = measure(arrays, keys(accounts))
     no_tokens = np.flatnonzero(~_supplied(history, Kind.TOKEN, accounts))
     measured[no_tokens[:, None], TOKEN_COLUMNS] = np.nan
     return AccountFeatures(accounts, measured, _supplied(history, Kind.NORMAL, accounts))
@@ -82,7 +84,7 @@ def _supplied(history: History, kind: Kind, accounts: pl.Series) -> Array:
 
 
 @kernel()
-def _file_transfers(
+def _group_transfers(
     order: Array,
     accounts: Array,
     parties: Array,
@@ -92,13 +94,13 @@ def _file_transfers(
     tokens: Array,
     flags: Array,
     cursors: Array,
-    filed: Array,
+    grouped: Array,
 ) -> None:
-    """Copy each transfer, in `order`, to its account's next free place in `filed`."""
+    """Copy each transfer, in `order`, to its account's next free place in `grouped`."""
     for row in order:
         account = accounts[row]
         if account < len(cursors):
-            entry = filed[cursors[account]]
+            entry = grouped[cursors[account]]
             cursors[account] += 1
             entry["time"] = times[row]
             entry["ether"] = ether[row]
@@ -108,34 +110,34 @@ def _file_transfers(
             entry["flags"] = flags[row]
 
 
-def measure(ledger: Ledger, accounts: Array) -> Array:
+def measure(arrays: TransferArrays, accounts: Array) -> Array:
     """A row of `MEASURE_NAMES` for each account key."""
-    size = len(ledger.times)
+    size = len(arrays.times)
     # The accounts come first, so their ids are the lowest.
-    ids, first = number(np.concatenate([accounts, ledger.senders, ledger.recipients]))
+    ids, first = number(np.concatenate([accounts, arrays.senders, arrays.recipients]))
     asked, senders, recipients = np.split(ids, [len(accounts), len(accounts) + size])
     count = int(asked.max(initial=-1)) + 1
     # Amounts settle the order within a second, so that the order of a file's rows never matters.
-    size_rank = ledger.ether.astype(np.float32).view(np.int32) >> 2
-    order = np.argsort(ledger.times << 29 | size_rank)
+    size_rank = arrays.ether.astype(np.float32).view(np.int32) >> 2
+    order = np.argsort(arrays.times << 29 | size_rank)
     sides = []
     for own, other in ((recipients, senders), (senders, recipients)):
         lengths = np.bincount(own, minlength=count)[:count]
         cursors = np.cumsum(lengths) - lengths
-        filed = np.empty(lengths.sum(), measures.TRANSFER)
-        _file_transfers.sized(size + len(filed))(
+        grouped = np.empty(lengths.sum(), measures.TRANSFER)
+        _group_transfers.sized(size + len(grouped))(
             order,
             own,
             other,
-            ledger.times,
-            ledger.ether,
-            ledger.quantities,
-            ledger.tokens,
-            ledger.flags,
+            arrays.times,
+            arrays.ether,
+            arrays.quantities,
+            arrays.tokens,
+            arrays.flags,
             cursors,
-            filed,
+            grouped,
         )
-        sides.append((filed, cursors))
+        sides.append((grouped, cursors))
     # An exchange's share is large, and the next step needs the room.
     del order, size_rank
     (incoming, in_ends), (outgoing, out_ends) = sides
@@ -146,9 +148,12 @@ def measure(ledger: Ledger, accounts: Array) -> Array:
         outgoing,
         out_ends,
         np.zeros(len(first), measures.PARTY),
-        np.zeros(int(ledger.tokens.max(initial=0)) + 1, measures.HOLDING),
+        np.zeros(int(arrays.tokens.max(initial=0)) + 1, measures.HOLDING),
         np.empty(size, np.int64),
         np.empty(size, np.int64),
         measured.view(MEASURES).reshape(count),
     )
     return measured if count == len(accounts) else measured[asked]
+
+
+ledger_features = array_features

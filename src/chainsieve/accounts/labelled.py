@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from chainsieve.accounts.ledger import keys, ledger_of, without_internal
-from chainsieve.accounts.views import NEVER, Lives
+from chainsieve.accounts.arrays import arrays_of, keys, without_internal
+from chainsieve.accounts.excerpts import NEVER, Excerpts
 from chainsieve.errors import InputError
 from chainsieve.learning.data.dataset import UNLABELLED
 from chainsieve.learning.data.labels import find_column, read_labels
@@ -20,10 +20,10 @@ from chainsieve.tables.reading import Source, read_table
 
 
 @dataclass(frozen=True, slots=True)
-class LabelledLives:
-    lives: Lives
+class LabelledHistories:
+    histories: Excerpts
     accounts: pl.DataFrame
-    """`address`, `label`, `tokens_known`, `group` and `source`, in the order of `lives`."""
+    """`address`, `label`, `tokens_known`, `group` and `source`, in the order of `histories`."""
 
 
 def label_files(request: DataRequest) -> list[Source]:
@@ -34,7 +34,7 @@ def label_files(request: DataRequest) -> list[Source]:
     return [file for folder in folders if (file := folder / "labels.csv").is_file()]
 
 
-def read_labelled_lives(request: DataRequest) -> LabelledLives:
+def read_labelled_histories(request: DataRequest) -> LabelledHistories:
     """Each labelled account's history, up to its `complete_before` where the labels give one."""
     accounts = pl.concat([_read_labels(file, request) for file in label_files(request)])
     accounts = accounts.filter(pl.col("label") != UNLABELLED)
@@ -47,9 +47,11 @@ def read_labelled_lives(request: DataRequest) -> LabelledLives:
         raise InputError("the histories hold no normal transactions, which a model needs")
     lacking = list(history.lacking.get(Kind.TOKEN, ()))
     supplied = ~pl.col("address").is_in(lacking) & (Kind.TOKEN in history.supplied)
-    lives = Lives.of(ledger_of(without_internal(history.transfers)), keys(accounts["address"]))
-    return LabelledLives(
-        lives.between(0, accounts["complete_before"].fill_null(NEVER).to_numpy()),
+    histories = Excerpts.of(
+        arrays_of(without_internal(history.transfers), history.network), keys(accounts["address"])
+    )
+    return LabelledHistories(
+        histories.between(0, accounts["complete_before"].fill_null(NEVER).to_numpy()),
         accounts.with_columns(pl.col("tokens_known") & supplied),
     )
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chainsieve.accounts.names import MEASURE_NAMES
+from chainsieve.accounts.feature_names import MEASURE_NAMES
 from chainsieve.kernels import kernel
 
 Array = NDArray[Any]
@@ -151,11 +151,14 @@ def keep_payments_in(incoming: Array, account: int, m: Any) -> int:
             incoming[kept] = entry
             kept += 1
     floor = max(DUST_ETHER, DUST_SHARE * largest)
-    payments = 0
+    payments = small = 0
     for index in range(kept):
         if incoming[index]["ether"] > floor:
             incoming[payments] = incoming[index]
             payments += 1
+        elif incoming[index]["ether"] > 0:
+            small += 1
+    m["small_payments_in"] = small
     return payments
 
 
@@ -419,6 +422,7 @@ def measure_accounts(
         ins = incoming[in_start : in_ends[account]]
         outs = outgoing[out_start : out_ends[account]]
         in_start, out_start = in_ends[account], out_ends[account]
+        m["transfers"] = len(ins) + len(outs)
         measure_tokens(ins, outs, account, parties, holdings, m)
         ins = ins[: keep_payments_in(ins, account, m)]
         outs = outs[: keep_payments_out(outs, account, parties, m)]

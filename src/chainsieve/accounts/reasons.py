@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from math import isnan
 
 from chainsieve.accounts.features import MIN_EVENTS
+from chainsieve.accounts.measures import DUST_SHARE
 
 Measures = Mapping[str, float]
 
 NO_TRANSACTIONS = "its normal transactions were not supplied, and a verdict needs them"
+NO_HISTORY = "no history: no transaction or token transfer of it is known"
 
 
 def too_little_history(events: int) -> str:
@@ -29,6 +31,21 @@ def _span(hours: float) -> str:
     return _count(hours / 24, "day") if hours < 24 * 730 else f"{hours / 8_766:.1f} years"
 
 
+def ordinary(senders: float, payments_in: float, small: float, payments_out: float) -> str:
+    """What a score below the thresholds rules out, and how much it rests on."""
+    seen = f"{_count(payments_in, 'payment')} in from {_count(senders, 'sender')}"
+    return (
+        f"does not collect and pass on money as known fraud does, going by {seen}"
+        f"{_small_aside(small)} and {payments_out:,.0f} out"
+    )
+
+
+def _small_aside(small: float) -> str:
+    if not small:
+        return ""
+    return f" (not counting {small:,.0f} more of dust or under {DUST_SHARE:.1%} of the largest)"
+
+
 def _new_senders(m: Measures) -> str:
     day, week = m["new_senders_in_day"], m["new_senders_in_week"]
     if week < 2:
@@ -43,27 +60,28 @@ def _fan_in(m: Measures) -> str:
     if not m["senders"]:
         return "received no payment above dust"
     received = f"{_count(m['payments_in'], 'payment')} from {_count(m['senders'], 'sender')}"
-    if m["senders"] == 1:
-        return received
-    return f"{received}, of whom {m['one_off_senders']:,.0f} paid only once"
+    if m["senders"] > 1:
+        received += f", of whom {m['one_off_senders']:,.0f} paid only once"
+    return received + _small_aside(m["small_payments_in"])
 
 
 def _payment_timing(m: Measures) -> str:
     if m["payments_in"] < 2:
         return ""
     arrived = f"{m['payments_in']:,.0f} payments arrived over {_span(m['inflow_days'] * 24)}"
-    busiest = m["busiest_day_share"]
-    return arrived if busiest == 1 else f"{arrived}, {busiest:.0%} of them within one day"
+    if (busiest := m["busiest_day_share"]) < 1:
+        arrived += f", {busiest:.0%} of them within one day"
+    return arrived + _small_aside(m["small_payments_in"])
 
 
 def _amounts(m: Measures) -> str:
-    payments = m["payments_in"]
+    payments, aside = m["payments_in"], _small_aside(m["small_payments_in"])
     if payments < 2:
         kind = "a round" if m["round_in_share"] else "not a round"
-        return f"its only payment received is {kind} amount" if payments else ""
+        return f"its only payment received is {kind} amount{aside}" if payments else ""
     return (
         f"{m['round_in_share'] * payments:,.0f} of {payments:,.0f} payments received are round"
-        f" amounts, and the largest is {m['largest_in_share']:.0%} of the total"
+        f" amounts, and the largest is {m['largest_in_share']:.0%} of the total{aside}"
     )
 
 

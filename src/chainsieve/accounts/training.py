@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from chainsieve.accounts.excerpts import Excerpts
+from chainsieve.accounts.feature_names import FEATURE_NAMES
 from chainsieve.accounts.features import MIN_EVENTS, long_enough
-from chainsieve.accounts.labelled import LabelledLives, label_files, read_labelled_lives
-from chainsieve.accounts.names import FEATURE_NAMES
-from chainsieve.accounts.views import Lives
+from chainsieve.accounts.labelled import LabelledHistories, label_files, read_labelled_histories
 from chainsieve.errors import InputError
 from chainsieve.learning.data.dataset import Array, Dataset
 from chainsieve.learning.data.readers import DataRequest
@@ -78,7 +78,7 @@ RECIPES = (
 
 
 def read_dataset(request: DataRequest) -> Dataset | None:
-    """The labelled accounts and partial views of them, if the data is histories."""
+    """The labelled accounts and excerpts of them, if the data is histories."""
     labelled_rows = request.label is not None and not label_files(request)
     if labelled_rows or not holds_history(expand(request.sources)):
         return None
@@ -86,23 +86,23 @@ def read_dataset(request: DataRequest) -> Dataset | None:
         raise InputError("histories need labels: give --labels FILE, with `address` and `label`")
     if request.drop:
         raise InputError("--drop is for tables: histories have no columns to leave out")
-    return dataset_of(read_labelled_lives(request))
+    return dataset_of(read_labelled_histories(request))
 
 
-def dataset_of(labelled: LabelledLives) -> Dataset:
-    """Whole accounts, which are tested on, followed by the views that only training sees."""
-    lives, accounts = labelled.lives, labelled.accounts
+def dataset_of(labelled: LabelledHistories) -> Dataset:
+    """Whole accounts, which are tested on, followed by the excerpts that only training sees."""
+    histories, accounts = labelled.histories, labelled.accounts
     labels, tokens_known = accounts["label"].to_numpy(), accounts["tokens_known"].to_numpy()
-    whole = lives.measure(tokens_known)
+    whole = histories.measure(tokens_known)
     judged = long_enough(whole)
     if not judged.all():
         thin = f"fewer than {MIN_EVENTS} payments or signed transactions"
         log.info("Left out %s labelled accounts with %s", f"{(~judged).sum():,}", thin)
-    parts = [(whole, judged), *_views(lives, labels, tokens_known, judged)]
+    parts = [(whole, judged), *_excerpts(histories, labels, tokens_known, judged)]
     owners = np.concatenate([np.flatnonzero(kept) for _, kept in parts])
-    measured = np.concatenate([view[kept] for view, kept in parts])
+    measured = np.concatenate([part[kept] for part, kept in parts])
     sources = accounts.filter(judged).group_by("source", "label").len().sort("source", "label")
-    newest = datetime.fromtimestamp(lives.ledger.times.max(initial=0), UTC)
+    newest = datetime.fromtimestamp(histories.arrays.times.max(initial=0), UTC)
     return Dataset(
         features=measured[:, : len(FEATURE_NAMES)].astype(np.float32),
         feature_names=FEATURE_NAMES,
@@ -111,7 +111,7 @@ def dataset_of(labelled: LabelledLives) -> Dataset:
         subject="accounts",
         ids=accounts["address"].to_numpy()[owners],
         groups=accounts["group"].to_numpy()[owners],
-        times=lives.time_of_event(0)[owners],
+        times=histories.time_of_event(0)[owners],
         augmented=np.arange(len(owners)) >= judged.sum(),
         recipe="accounts",
         split=Split("grouped"),
@@ -126,14 +126,14 @@ def fingerprints(addresses: Iterable[str] | None) -> Array:
     return np.unique(np.array(tails, dtype=np.uint32))
 
 
-def _views(
-    lives: Lives, labels: Array, tokens_known: Array, judged: Array
+def _excerpts(
+    histories: Excerpts, labels: Array, tokens_known: Array, judged: Array
 ) -> Iterator[tuple[Array, Array]]:
-    """Measures of each partial view, and the accounts for which training keeps it."""
+    """Measures of each excerpt, and the accounts for which training keeps it."""
     random = np.random.default_rng(0)
     ordinary = judged & (labels == 0)
 
-    def view(seen: Lives, among: Array, rate: float, blind: Array) -> tuple[Array, Array]:
+    def excerpt(seen: Excerpts, among: Array, rate: float, blind: Array) -> tuple[Array, Array]:
         kept = among & (random.random(len(labels)) < rate)
         # Whether tokens are missing must say nothing about the label, so each class gets the
         # share that it is asked for, counting the accounts that never had any.
@@ -147,11 +147,15 @@ def _views(
 
     half = np.array([0.5, 0.5])
     known = np.array([(tokens_known & judged & (labels == label)).sum() for label in (0, 1)])
-    yield view(lives, judged, 1.0, blind=known / np.bincount(labels[judged], minlength=2).clip(1))
-    yield view(lives.young(random), judged, 0.5, half)
-    midlife = lives.time_of_event((random.random(len(labels)) * lives.event_counts()).astype(int))
-    yield view(lives.resumed(midlife).young(random), ordinary, 0.4, half)
+    yield excerpt(
+        histories, judged, 1.0, blind=known / np.bincount(labels[judged], minlength=2).clip(1)
+    )
+    yield excerpt(histories.young(random), judged, 0.5, half)
+    midlife = histories.time_of_event(
+        (random.random(len(labels)) * histories.event_counts()).astype(int)
+    )
+    yield excerpt(histories.resumed(midlife).young(random), ordinary, 0.4, half)
     for date in RESUME_DATES:
-        resumed = lives.resumed(date)
-        yield view(resumed, ordinary, 1.0, half)
-        yield view(resumed.young(random), ordinary, 0.7, half)
+        resumed = histories.resumed(date)
+        yield excerpt(resumed, ordinary, 1.0, half)
+        yield excerpt(resumed.young(random), ordinary, 0.7, half)

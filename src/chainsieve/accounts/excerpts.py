@@ -1,7 +1,7 @@
 """Labelled accounts seen in part: young, late in life, or with a file missing.
 
 Public ordinary accounts are old and were crawled years after they began, while fraud accounts
-are newer. Training on partial views of both keeps the model from learning that difference.
+are newer. Training on excerpts of both keeps the model from learning that difference.
 """
 
 from dataclasses import dataclass, replace
@@ -10,34 +10,34 @@ from typing import Self
 import numpy as np
 
 from chainsieve.accounts import measures
+from chainsieve.accounts.arrays import TransferArrays, number
 from chainsieve.accounts.features import MIN_EVENTS, TOKEN_COLUMNS, measure
-from chainsieve.accounts.ledger import Ledger, number
 from chainsieve.accounts.measures import Array
 
 NEVER = np.iinfo(np.int64).max // 2
 
 
 @dataclass(frozen=True, slots=True)
-class Lives:
+class Excerpts:
     """Some accounts, each with its own copy of its transfers, by account and then by time."""
 
-    ledger: Ledger
+    arrays: TransferArrays
     owners: Array
     """For each transfer, its account's position."""
     accounts: Array
 
     @classmethod
-    def of(cls, ledger: Ledger, accounts: Array) -> Self:
-        """Split a ledger by these distinct account keys."""
+    def of(cls, arrays: TransferArrays, accounts: Array) -> Self:
+        """Split the transfers by these distinct account keys."""
         count = len(accounts)
-        ids = number(np.concatenate([accounts, ledger.senders, ledger.recipients]))[0]
+        ids = number(np.concatenate([accounts, arrays.senders, arrays.recipients]))[0]
         senders, recipients = np.split(ids[count:], 2)
         sent = np.flatnonzero(senders < count)
         received = np.flatnonzero((recipients < count) & (recipients != senders))
         rows = np.concatenate([sent, received])
         owners = np.concatenate([senders[sent], recipients[received]])
-        order = np.lexsort((ledger.times[rows], owners))
-        owners, own = owners[order], ledger.take(rows[order])
+        order = np.lexsort((arrays.times[rows], owners))
+        owners, own = owners[order], arrays.take(rows[order])
         # With the other party's key changed, no account sees a row that is another's copy.
         mine = accounts[owners]
         own = replace(
@@ -50,26 +50,26 @@ class Lives:
     def between(self, start: Array | int, end: Array | int) -> Self:
         """Each account from its `start` until before its `end`."""
         start, end = (np.broadcast_to(t, len(self.accounts))[self.owners] for t in (start, end))
-        return self._take((self.ledger.times >= start) & (self.ledger.times < end))
+        return self._take((self.arrays.times >= start) & (self.arrays.times < end))
 
     def _take(self, kept: Array) -> Self:
-        return replace(self, ledger=self.ledger.take(kept), owners=self.owners[kept])
+        return replace(self, arrays=self.arrays.take(kept), owners=self.owners[kept])
 
     def _payments_in(self) -> Array:
-        received = self.ledger.recipients == self.accounts[self.owners]
-        paid: Array = received & (self.ledger.ether > measures.DUST_ETHER)
+        received = self.arrays.recipients == self.accounts[self.owners]
+        paid: Array = received & (self.arrays.ether > measures.DUST_ETHER)
         return paid
 
     def _events(self) -> Self:
-        sent = self.ledger.senders == self.accounts[self.owners]
-        return self._take(self._payments_in() | (sent & (self.ledger.flags & measures.TOKEN == 0)))
+        sent = self.arrays.senders == self.accounts[self.owners]
+        return self._take(self._payments_in() | (sent & (self.arrays.flags & measures.TOKEN == 0)))
 
     def time_of_event(self, nth: Array | int) -> Array:
         """When each account's payment or transaction of this rank (from 0) came, or `NEVER`."""
         events = self._events()
         counts = np.bincount(events.owners, minlength=len(self.accounts))
         places = np.where(nth < counts, np.cumsum(counts) - counts + nth, -1)
-        times: Array = np.append(events.ledger.times, NEVER)[places]
+        times: Array = np.append(events.arrays.times, NEVER)[places]
         return times
 
     def event_counts(self) -> Array:
@@ -88,10 +88,10 @@ class Lives:
 
     def measure(self, with_tokens: Array, with_calldata: Array | bool = True) -> Array:
         """The accounts' measures, as if tokens or calldata were supplied only for some."""
-        seen = self._take((self.ledger.flags & measures.TOKEN == 0) | with_tokens[self.owners])
+        seen = self._take((self.arrays.flags & measures.TOKEN == 0) | with_tokens[self.owners])
         blind = ~np.broadcast_to(with_calldata, len(self.accounts))[seen.owners]
-        flags = seen.ledger.flags
+        flags = seen.arrays.flags
         flags = np.where(blind, flags & ~np.uint8(measures.CALL) | measures.CALL_UNKNOWN, flags)
-        measured = measure(replace(seen.ledger, flags=flags), self.accounts)
+        measured = measure(replace(seen.arrays, flags=flags), self.accounts)
         measured[np.ix_(~with_tokens, TOKEN_COLUMNS)] = np.nan
         return measured
