@@ -1,0 +1,108 @@
+"""What the lists say of the addresses in some payments, and what their payments show."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from chainsieve.accounts.arrays import keys
+from chainsieve.entities.categories import Category
+from chainsieve.entities.lists import AddressLists, ListKind
+from chainsieve.tracing.payments import DUST_DOLLARS
+
+COINJOIN = "coinjoin:"
+"""With a transaction's id, the stand-in for an address that a CoinJoin's coins pass through."""
+ALLOWED = "allow-listed"
+
+# Strangers can give an account many payers, but only its owner can give it many payees.
+HUB_PARTIES = 50
+HUB_NONCE = 10_000
+
+Payments = Iterable[pl.DataFrame]
+"""At least one table of payments. They can be read again and again, and need not fit in memory."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parties:
+    """Both tables have `account`, `address`, `category`, `name` and `list`."""
+
+    blocked: pl.DataFrame
+    services: pl.DataFrame
+    """Named services and allow-listed addresses. Money is not followed through them."""
+
+    @classmethod
+    def of(cls, lists: AddressLists, among: pl.Series | None = None) -> Self:
+        """The listed and named ones among these addresses, or all that there are."""
+        named = lists.named_frame(among).filter("is_service").rename({"source": "list"})
+        everyone = (a for each in lists.lists if each.kind == ListKind.ALLOW for a in each.entries)
+        listed = everyone if among is None else lists.listed_among(among)
+        allowed = pl.Series("address", list(filter(lists.is_allowed, listed)), pl.String)
+        services = [named, allowed.to_frame().with_columns(category=pl.lit(ALLOWED))]
+        if among is not None:
+            coinjoins = among.filter(among.str.starts_with(COINJOIN)).to_frame("address")
+            mixer = pl.lit(Category.MIXER.value)
+            services.append(coinjoins.with_columns(category=mixer, name=pl.lit("CoinJoin")))
+        return cls(_keyed([lists.blocked_frame(among)]), _keyed(services))
+
+    @property
+    def seeds(self) -> pl.DataFrame:
+        """Those whose money is followed: the blocked, and mixers, which raise no verdict."""
+        return pl.concat([self.blocked, self.services.filter(category=Category.MIXER.value)])
+
+    @property
+    def known(self) -> pl.DataFrame:
+        return pl.concat([self.blocked, self.services])
+
+
+def _keyed(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    texts = dict.fromkeys(("address", "category", "name", "list"), pl.String)
+    rows = pl.concat([pl.DataFrame(schema=texts), *frames], how="diagonal_relaxed").select(*texts)
+    rows = rows.unique("address", keep="first", maintain_order=True)
+    return rows.with_columns(account=keys(rows["address"]))
+
+
+def involving(payments: Payments, accounts: pl.Series) -> pl.DataFrame:
+    """The payments from or to these account keys."""
+    wanted = accounts.unique().implode()
+    theirs = pl.col("sender").is_in(wanted) | pl.col("recipient").is_in(wanted)
+    return pl.concat(part.filter(theirs) for part in payments)
+
+
+def profiles(payments: Payments, accounts: pl.Series) -> pl.DataFrame:
+    """For each `account`: dollars `received` and `sent`, `payers`, `payees`, and if it is a `hub`.
+
+    A hub is a service with no name: it deals with a crowd both ways, or has signed very often.
+    """
+    accounts = accounts.unique().alias("account")
+
+    def side(own: str, other: str, counts: str) -> pl.LazyFrame:
+        kept = pl.col(own).is_in(accounts.implode()) & (pl.col(own) != pl.col(other))
+        worth = (pl.col("dollars") * pl.col(counts)).alias("worth")
+        parts = (
+            part.lazy()
+            .filter(kept, pl.col("dollars") >= DUST_DOLLARS)
+            .select(worth, "nonce", account=own, other=other)
+            .collect()
+            for part in payments
+        )
+        return (
+            pl.concat(parts)
+            .lazy()
+            .group_by("account")
+            .agg(pl.col("worth").sum(), pl.col("other").n_unique(), pl.col("nonce").max())
+        )
+
+    ins = side("recipient", "sender", "credits").select("account", received="worth", payers="other")
+    outs = side("sender", "recipient", "debits").rename({"worth": "sent", "other": "payees"})
+    crowded = pl.min_horizontal("payers", "payees") >= HUB_PARTIES
+    return (
+        accounts.to_frame()
+        .lazy()
+        .join(ins, on="account", how="left")
+        .join(outs, on="account", how="left")
+        .fill_null(0)
+        .with_columns(hub=crowded | (pl.col("nonce") >= HUB_NONCE))
+        .drop("nonce")
+        .collect()
+    )
