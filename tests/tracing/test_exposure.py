@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from chainsieve.chain.networks import ETHEREUM
@@ -33,9 +34,9 @@ def verdict(transfers, name):
     return Verdict.worst(finding.severity for finding in findings(transfers, name))
 
 
-def ether(transfers, name, direction="in"):
+def ether(transfers, name, relation="in"):
     table = exposure_table(transfers_frame(transfers), LISTS, ETHEREUM)
-    return table.filter(address=address(name), direction=direction)["dollars"].sum() / 2_500
+    return table.filter(address=address(name), relation=relation)["dollars"].sum() / 2_500
 
 
 def test_money_from_a_sanctioned_address_and_back_to_it():
@@ -213,3 +214,33 @@ assert exposure_findings(history.transfers, lists_of(sanctions=[{SANCTIONED!r}])
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True, cwd=CASES.parents[2])
+
+
+@pytest.mark.parametrize(
+    "tie",
+    [
+        [pay("thief", "stash", 1, 0), pay("thief", "shop", 50, 0), pay("wallet", "stash", 1, 1)],
+        [pay("patron", "thief", 1, 0), pay("patron", "wallet", 1, 1)],
+        [pay("wallet", "thief", 1, 0)],
+    ],
+)
+def test_a_weak_tie_counts_only_beside_a_borderline_score(tie):
+    def verdict_at(score):
+        scores = pl.DataFrame({"address": [address("wallet")], "score": [score]})
+        exposure = exposure_findings(transfers_frame(tie), LISTS, ETHEREUM)
+        found = exposure.given_scores(scores, 0.8).get(address("wallet"), ())
+        return Verdict.worst(finding.severity for finding in found)
+
+    assert [verdict_at(score) for score in (0.05, 0.28, 0.3, 0.79)] == ["low"] * 2 + [
+        "elevated"
+    ] * 2
+
+
+def test_dust_is_no_tie():
+    transfers = [pay("friend", "wallet", 5, 0), pay("thief", "wallet", 0.02, 1)]
+    transfers += [pay("stranger", "thief", 1, 2), pay("stranger", "wallet", 0.02, 3)]
+    assert (
+        not exposure_table(transfers_frame(transfers), LISTS, ETHEREUM)
+        .filter("tie", address=address("wallet"))
+        .height
+    )

@@ -1,7 +1,7 @@
 """Exposure: how much of an account's money came from listed parties, or went to them."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 import polars as pl
 
@@ -11,28 +11,113 @@ from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Finding, Verdict
 from chainsieve.tracing import rounds
-from chainsieve.tracing.levels import LEVELS, Direction, Levels, refunded, severity, victim
-from chainsieve.tracing.parties import Parties, Payments
+from chainsieve.tracing.levels import LEVELS, SEVERITY, Levels, Relation, severity, tie
+from chainsieve.tracing.parties import Parties, profiles_of
 from chainsieve.tracing.payments import all_in_blocks, payments_of
-from chainsieve.tracing.wording import finding_of
+from chainsieve.tracing.wording import finding_of, steps_in_order, with_sentences
 
 Accounts = Sequence[str] | pl.Series | None
-Findings = dict[str, tuple[Finding, ...]]
 
 # Far from its source, a trace of listed money is in most accounts, and is not worth a sentence.
 _NOTABLE_SHARE = 0.05
+_SENTENCES = pl.Schema({"address": pl.String(), "severity": SEVERITY, "sentence": pl.String()})
+_TABLE = (
+    *("address", "relation", "category", "hops", "dollars", "share", "assets", "amounts"),
+    *("payments", "parties", "party", "name", "list", "path", "transactions", "severity", "tie"),
+)
+
+
+class Exposure(Mapping[str, tuple[Finding, ...]]):
+    """The findings, gravest first, of the accounts that have any."""
+
+    def __init__(
+        self, summary: pl.DataFrame | None, network: Network, borderline: Accounts = None
+    ) -> None:
+        self._summary, self._network = summary, network
+        self._borderline = pl.Series(borderline, dtype=pl.String)
+
+    def given_scores(self, scores: pl.DataFrame, elevated: float) -> "Exposure":
+        """The same, with weak ties counted for the accounts that the model nearly flagged.
+
+        `scores` has `address` and `score`, and `elevated` is the model's threshold.
+        """
+        if self._summary is None:
+            return self
+        near = scores.filter(borderline(pl.col("score"), elevated))
+        return Exposure(self._summary, self._network, near["address"])
+
+    @property
+    def sentences(self) -> pl.DataFrame:
+        """The `address`, `severity` and `sentence` of every finding, each account's in order."""
+        return self._rows.select(*_SENTENCES)
+
+    @cached_property
+    def _rows(self) -> pl.DataFrame:
+        if self._summary is None or self._summary.is_empty():
+            return _SENTENCES.to_frame()
+        low = pl.col("severity") == Verdict.LOW
+        doubted = pl.col("address").is_in(self._borderline.implode())
+        notable = pl.col("relation").is_in([Relation.IN, Relation.OUT]) & (
+            (pl.col("hops") == 1)
+            | (pl.col("share").ge(_NOTABLE_SHARE) & pl.col("dollars").ge(LEVELS.least_dollars))
+        )
+        rows = (
+            self._summary.with_columns(severity=severity())
+            .with_columns(tied=low & doubted & tie())
+            .with_columns(
+                severity=pl.when("tied")
+                .then(pl.lit(Verdict.ELEVATED, SEVERITY))
+                .otherwise("severity")
+            )
+            .filter(~low | notable)
+            .sort(
+                *(
+                    "account",
+                    "severity",
+                    pl.col("dollars").round(2),
+                    "relation",
+                    "hops",
+                    "category",
+                ),
+                descending=[False, True, True, False, False, False],
+            )
+        )
+        return with_sentences(rows, self._network)
+
+    @cached_property
+    def _records(self) -> dict[str, list[int]]:
+        places = self._rows.with_row_index().group_by("address", maintain_order=True).agg("index")
+        return dict(places.iter_rows())
+
+    @cached_property
+    def _evidence(self) -> pl.DataFrame:
+        return self._rows.drop("assets", "amounts").with_columns(steps_in_order())
+
+    def __getitem__(self, address: str) -> tuple[Finding, ...]:
+        places = self._records[address]
+        return tuple(finding_of(self._evidence.row(place, named=True)) for place in places)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._records)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+
+def borderline(score: pl.Expr, elevated: float, levels: Levels = LEVELS) -> pl.Expr:
+    """Whether a score is below the threshold, by no more than a tie makes up for."""
+    least = elevated / (elevated + levels.tie_odds * (1 - elevated))
+    return score.is_between(least, elevated, closed="left")
 
 
 def exposure_findings(
     transfers: pl.DataFrame, lists: AddressLists, network: Network, accounts: Accounts = None
-) -> Findings:
-    """The findings, gravest first, of those accounts that have any."""
+) -> Exposure:
+    """The exposure of these accounts, or of all."""
     parties = Parties.of(lists, every_account(transfers))
     if parties.seeds.is_empty():
-        return {}
-    payments = [substantial_payments(transfers, network, all_in_blocks(transfers))]
-    marks = _among(all_marks(payments, parties), accounts)
-    return findings_in(rounds.summary(payments, marks, parties), network)
+        return Exposure(None, network)
+    return Exposure(_summary(transfers, parties, network, accounts, LEVELS), network)
 
 
 def exposure_table(
@@ -42,56 +127,43 @@ def exposure_table(
     accounts: Accounts = None,
     levels: Levels = LEVELS,
 ) -> pl.DataFrame:
-    """One row for each `address`, `direction`, `category` and number of `hops`.
+    """One row for each `address`, `relation`, `category` and number of `hops`.
 
     It has the `dollars`, their `share` of the account's inflow or outflow, the same as `amounts`
     of `assets`, and the `severity`. For the largest payment it has the listed `party`, with the
     `path` and its `transactions`. Chosen `accounts` also get their direct dealings with services.
     """
     parties = Parties.of(lists, every_account(transfers))
-    payments = [substantial_payments(transfers, network, all_in_blocks(transfers))]
-    marks = all_marks(payments, parties, levels)
-    if accounts is not None:
-        others = parties.services.filter(pl.col("category") != Category.MIXER.value)
-        marks = pl.concat([marks, rounds.first_marks(payments, others)])
-    table = rounds.summary(payments, _among(marks, accounts), parties)
-    return table.with_columns(severity=severity(levels))
+    return (
+        _summary(transfers, parties, network, accounts, levels, services=accounts is not None)
+        .with_columns(*steps_in_order(), severity=severity(levels), tie=tie(levels))
+        .select(_TABLE)
+        .sort("address", "relation", "hops", "category")
+        .with_columns(pl.col("relation", "category", "severity").cast(pl.String))
+    )
 
 
-def substantial_payments(transfers: pl.DataFrame, network: Network, by_block: bool) -> pl.DataFrame:
-    """The payments that count for exposure."""
-    return payments_of(transfers, network, by_block=by_block, substantial=True)
-
-
-def all_marks(payments: Payments, parties: Parties, levels: Levels = LEVELS) -> pl.DataFrame:
-    """Every round, for payments that hold all accounts."""
-    marks = [rounds.first_marks(payments, parties.seeds, levels)]
+def _summary(
+    transfers: pl.DataFrame,
+    parties: Parties,
+    network: Network,
+    accounts: Accounts,
+    levels: Levels,
+    services: bool = False,
+) -> pl.DataFrame:
+    payments = [
+        payments_of(transfers, network, by_block=all_in_blocks(transfers), substantial=True)
+    ]
+    profiles = profiles_of(payments)
+    found = [rounds.first_marks(payments, parties.seeds)]
     for hops in range(1, rounds.HOPS):
-        marks.append(rounds.next_marks(payments, marks[-1], hops, parties, levels))
-    return pl.concat(marks)
-
-
-def _among(marks: pl.DataFrame, accounts: Accounts) -> pl.DataFrame:
-    if accounts is None:
-        return marks
-    return marks.filter(pl.col("address").is_in(pl.Series(accounts, dtype=pl.String).implode()))
-
-
-def findings_in(summary: pl.DataFrame, network: Network) -> Findings:
-    """The findings for the rows of `rounds.summary` that are worth a reader's time."""
-    rank = pl.col("severity").cast(pl.Enum([verdict.value for verdict in Verdict]))
-    notable = (
-        (pl.col("direction") != Direction.LINK.value)
-        & (pl.col("share") >= _NOTABLE_SHARE)
-        & (pl.col("dollars") >= LEVELS.least_dollars)
-    )
-    rows = (
-        summary.with_columns(severity=severity(), refunded=refunded())
-        .with_columns(victim=victim())
-        .filter((pl.col("severity") != Verdict.LOW.value) | (pl.col("hops") == 1) | notable)
-        .sort(rank, pl.col("dollars").round(2), descending=True, maintain_order=True)
-    )
-    found = defaultdict(list)
-    for row in rows.iter_rows(named=True):
-        found[row["address"]].append(finding_of(row, network))
-    return {address: tuple(findings) for address, findings in found.items()}
+        found.append(rounds.next_marks(payments, profiles, found[-1], hops, parties, levels))
+    if services:
+        others = parties.services.filter(pl.col("category") != Category.MIXER)
+        found.append(rounds.first_marks(payments, others))
+    marks = pl.concat(found)
+    if accounts is not None:
+        marks = marks.filter(
+            pl.col("address").is_in(pl.Series(accounts, dtype=pl.String).implode())
+        )
+    return rounds.summary(profiles, marks, parties)

@@ -8,16 +8,24 @@ import polars as pl
 from chainsieve.entities.categories import Category
 from chainsieve.findings import Verdict
 
-_CHEATS = pl.col("category").is_in([Category.SCAM.value, Category.THEFT.value])
 
+class Relation(StrEnum):
+    """How an account is connected with a listed party."""
 
-class Direction(StrEnum):
     IN = "in"
-    """The account's money came from the party."""
+    """Its money came from the party."""
     OUT = "out"
-    """The account's money went to the party."""
-    LINK = "link"
-    """The account and the party emptied themselves into the same collector."""
+    """Its money went to the party."""
+    COLLECTOR = "collector"
+    """It paid an unnamed address that the party emptied itself into."""
+    PAYEE = "payee"
+    """It paid an unnamed address that the party paid too."""
+    PAYER = "payer"
+    """It was paid by an unnamed address that paid the party too."""
+
+
+RELATION = pl.Enum(Relation)
+SEVERITY = pl.Enum(Verdict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,65 +39,90 @@ class Levels:
     """This much is substantial at any share, so that no other income can hide it."""
     indirect_share: float = 0.25
     indirect_dollars: float = 25_000
+    """As `direct_dollars`, for any category but scams, whose money is everywhere."""
     high_dollars: float = 10_000
     high_share: float = 0.5
     emptied: float = 0.25
     """The share of its outflow with which an account empties itself into a collector."""
-    collector_payers: int = 100
-    """An address with more payers is a shop or a service, and links nobody."""
     collector_share: float = 0.02
     """The least share of a collector's inflow that must come from listed accounts."""
+    shared_parties: int = 100
+    """An address with more payers, or payees, is a shop or a service, and links nobody."""
+    tie_share: float = 0.05
+    tie_odds: float = 10
+    """A tie multiplies the odds that the account model gives by this much."""
 
 
 LEVELS = Levels()
 
+_DOLLARS, _SHARE, _DIRECT = pl.col("dollars"), pl.col("share"), pl.col("hops") == 1
+_CHEATS = pl.col("category").is_in([Category.SCAM.value, Category.THEFT.value])
+_COUNTS = pl.col("party_blocked") & ~pl.col("service")
+# A busy service is paid by everyone, so only a share says anything about it.
+_PRIVATE = ~pl.col("hub")
+
+
+def _is(relation: Relation) -> pl.Expr:
+    return pl.col("relation") == relation
+
+
+def _of(category: Category) -> pl.Expr:
+    return pl.col("category") == category
+
 
 def severity(levels: Levels = LEVELS) -> pl.Expr:
-    """What each row of `exposure_table` contributes to its account's verdict."""
-    direction, category = pl.col("direction"), pl.col("category")
-    dollars, share, direct = pl.col("dollars"), pl.col("share"), pl.col("hops") == 1
-    sanctions = category == Category.SANCTIONS.value
-    # A busy service is paid by everyone, so only a share says anything about it.
-    private = ~pl.col("hub")
-
-    def substantial(least_share: float, at_any_share: float) -> pl.Expr:
-        by_share = (share >= least_share) & (dollars >= levels.least_dollars)
-        return by_share | (private & (dollars >= at_any_share))
-
-    received = (direction == Direction.IN.value) & ~refunded()
-    noticed = (
-        pl.when(direct)
-        .then(substantial(levels.direct_share, levels.direct_dollars))
-        .otherwise(substantial(levels.indirect_share, levels.indirect_dollars))
+    """What each row of a summary contributes to its account's verdict, by itself."""
+    sanctions, enough = _of(Category.SANCTIONS), _DOLLARS.ge(levels.least_dollars)
+    received, paid = _is(Relation.IN) & ~refunded(), _is(Relation.OUT) & _DIRECT
+    by_share = _SHARE.ge(
+        pl.when(_DIRECT).then(levels.direct_share).otherwise(levels.indirect_share)
     )
-    grave = (dollars >= levels.high_dollars) & (
-        (direct & sanctions & private) | (share >= levels.high_share) & (direct | sanctions)
+    by_amount = (
+        pl.when(_DIRECT)
+        .then(_DOLLARS.ge(levels.direct_dollars))
+        .otherwise(_DOLLARS.ge(levels.indirect_dollars) & ~_of(Category.SCAM))
     )
-    paid = (direction == Direction.OUT.value) & direct
-    linked = (direction == Direction.LINK.value) & (share >= levels.emptied) & private
+    grave = _DOLLARS.ge(levels.high_dollars) & (
+        (_DIRECT & sanctions & _PRIVATE) | (_SHARE.ge(levels.high_share) & (_DIRECT | sanctions))
+    )
+    raised = enough & pl.any_horizontal(
+        received & (by_share | (by_amount & _PRIVATE)),
+        _is(Relation.COLLECTOR) & _SHARE.ge(levels.emptied) & _PRIVATE,
+        paid & _of(Category.CRIME),
+    )
     return (
-        pl.when(pl.col("service") | ~pl.col("party_blocked"))
-        .then(pl.lit(Verdict.LOW.value))
-        .when((received & grave) | (paid & sanctions))
-        .then(pl.lit(Verdict.HIGH.value))
-        .when(
-            (received & noticed)
-            | (linked & (dollars >= levels.least_dollars))
-            | (paid & (category == Category.CRIME.value) & (dollars >= levels.least_dollars))
-        )
-        .then(pl.lit(Verdict.ELEVATED.value))
-        .otherwise(pl.lit(Verdict.LOW.value))
+        pl.when(_COUNTS & ((received & grave) | (paid & sanctions)))
+        .then(pl.lit(Verdict.HIGH, SEVERITY))
+        .when(_COUNTS & raised)
+        .then(pl.lit(Verdict.ELEVATED, SEVERITY))
+        .otherwise(pl.lit(Verdict.LOW, SEVERITY))
     )
+
+
+def tie(levels: Levels = LEVELS) -> pl.Expr:
+    """Whether a row, too weak to raise a verdict alone, bears out the account model's doubts.
+
+    Any payment to a shared payee is the account's own act. What others sent it must be more than
+    a stranger would spend.
+    """
+    sizeable = _SHARE.ge(levels.tie_share) & _DOLLARS.ge(levels.least_dollars)
+    weak = pl.any_horizontal(
+        _is(Relation.COLLECTOR) | _is(Relation.PAYEE),
+        _is(Relation.PAYER) & sizeable,
+        _is(Relation.IN) & ~refunded() & _DOLLARS.ge(levels.least_dollars) & _DIRECT,
+        _is(Relation.OUT) & sizeable & _DIRECT,
+    )
+    return _COUNTS & _PRIVATE & weak
 
 
 def refunded() -> pl.Expr:
     """Whether a row is a victim's money coming back: no more than it paid that party."""
-    return _CHEATS & (pl.col("dollars") <= pl.col("paid"))
+    return _is(Relation.IN) & _CHEATS & _DOLLARS.le(pl.col("paid"))
 
 
 def victim() -> pl.Expr:
-    """Whether a row is a cheat's payment from an account against which nothing else speaks."""
-    paid = _CHEATS & (pl.col("direction") == Direction.OUT.value) & (pl.col("hops") == 1)
-    raised = (pl.col("severity") != Verdict.LOW.value).any().over("address")
+    """Whether a row is a payment to a cheat, from an account against which nothing else speaks."""
+    raised = pl.col("account").filter(pl.col("severity") != Verdict.LOW).implode()
     # A service only passes on what its customers send.
-    return paid & ~pl.any_horizontal("hub", "service", "blocked", raised)
+    suspect = pl.any_horizontal("hub", "service", "blocked", pl.col("account").is_in(raised))
+    return _CHEATS & _is(Relation.OUT) & _DIRECT & ~suspect

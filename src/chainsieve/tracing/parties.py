@@ -14,6 +14,7 @@ from chainsieve.tracing.payments import DUST_DOLLARS
 COINJOIN = "coinjoin:"
 """With a transaction's id, the stand-in for an address that a CoinJoin's coins pass through."""
 ALLOWED = "allow-listed"
+_CATEGORY = pl.Enum([*(category.value for category in Category), ALLOWED])
 
 # Strangers can give an account many payers, but only its owner can give it many payees.
 HUB_PARTIES = 50
@@ -59,7 +60,7 @@ def _keyed(frames: list[pl.DataFrame]) -> pl.DataFrame:
     texts = dict.fromkeys(("address", "category", "name", "list"), pl.String)
     rows = pl.concat([pl.DataFrame(schema=texts), *frames], how="diagonal_relaxed").select(*texts)
     rows = rows.unique("address", keep="first", maintain_order=True)
-    return rows.with_columns(account=keys(rows["address"]))
+    return rows.with_columns(pl.col("category").cast(_CATEGORY), account=keys(rows["address"]))
 
 
 def involving(payments: Payments, accounts: pl.Series) -> pl.DataFrame:
@@ -69,38 +70,35 @@ def involving(payments: Payments, accounts: pl.Series) -> pl.DataFrame:
     return pl.concat(part.filter(theirs) for part in payments)
 
 
-def profiles(payments: Payments, accounts: pl.Series) -> pl.DataFrame:
+def profiles_of(payments: Payments) -> pl.DataFrame:
     """For each `account`: dollars `received` and `sent`, `payers`, `payees`, and if it is a `hub`.
 
     A hub is a service with no name: it deals with a crowd both ways, or has signed very often.
     """
-    accounts = accounts.unique().alias("account")
-
-    def side(own: str, other: str, counts: str) -> pl.LazyFrame:
-        kept = pl.col(own).is_in(accounts.implode()) & (pl.col(own) != pl.col(other))
-        worth = (pl.col("dollars") * pl.col(counts)).alias("worth")
-        parts = (
+    dollars = pl.col("dollars")
+    pairs = (
+        pl.concat(
             part.lazy()
-            .filter(kept, pl.col("dollars") >= DUST_DOLLARS)
-            .select(worth, "nonce", account=own, other=other)
+            .filter(dollars >= DUST_DOLLARS, pl.col("sender") != pl.col("recipient"))
+            .select(
+                *("sender", "recipient", "nonce"),
+                sent=dollars * pl.col("debits"),
+                received=dollars * pl.col("credits"),
+            )
             .collect()
             for part in payments
         )
-        return (
-            pl.concat(parts)
-            .lazy()
-            .group_by("account")
-            .agg(pl.col("worth").sum(), pl.col("other").n_unique(), pl.col("nonce").max())
-        )
-
-    ins = side("recipient", "sender", "credits").select("account", received="worth", payers="other")
-    outs = side("sender", "recipient", "debits").rename({"worth": "sent", "other": "payees"})
+        # One side's key is shifted, so that a pair differs from its reverse.
+        .with_columns(new=(pl.col("sender") ^ (pl.col("recipient") // 2)).is_first_distinct())
+        .lazy()
+    )
+    ins = pairs.group_by(account="recipient").agg(pl.sum("received"), payers=pl.sum("new"))
+    outs = pairs.group_by(account="sender").agg(
+        pl.sum("sent"), pl.max("nonce"), payees=pl.sum("new")
+    )
     crowded = pl.min_horizontal("payers", "payees") >= HUB_PARTIES
     return (
-        accounts.to_frame()
-        .lazy()
-        .join(ins, on="account", how="left")
-        .join(outs, on="account", how="left")
+        ins.join(outs, on="account", how="full", coalesce=True)
         .fill_null(0)
         .with_columns(hub=crowded | (pl.col("nonce") >= HUB_NONCE))
         .drop("nonce")

@@ -9,165 +9,174 @@ import polars as pl
 
 from chainsieve.entities.categories import Category
 from chainsieve.tracing.attribution import attribute, marks_on
-from chainsieve.tracing.levels import LEVELS, Direction, Levels
-from chainsieve.tracing.parties import Parties, Payments, involving, profiles
+from chainsieve.tracing.levels import LEVELS, RELATION, Levels, Relation
+from chainsieve.tracing.parties import Parties, Payments, involving
 from chainsieve.tracing.payments import DUST_DOLLARS
 
 HOPS = 3
 """1 is a payment from or to the listed address itself."""
+STEP = " "
+"""Parts the addresses of a `path`, and its `transactions`."""
 
-_ORIGIN = "category", "party", "name", "list"
-_STEP = " "
-_ROW = "account", "direction", "category", "hops"
+_EVIDENCE = "category", "party", "path", "transactions"
 _HASH = pl.col("hash").fill_null("")
+# Marks come in any order, and which of two equal ones is the evidence must not depend on it.
+_TIE_BREAK = "transaction", "party", "route"
 
 
-def first_marks(payments: Payments, seeds: pl.DataFrame, levels: Levels = LEVELS) -> pl.DataFrame:
-    """The marks on whoever these seeds paid or were paid by, and on their collectors."""
+def first_marks(payments: Payments, seeds: pl.DataFrame) -> pl.DataFrame:
+    """The marks on whoever these seeds paid, or were paid by."""
     theirs = involving(payments, seeds["account"]).filter(pl.col("sender") != pl.col("recipient"))
-    origins = seeds.rename({"address": "party"})
+    origins = seeds.select("account", "category", party="account", path="address")
     paid, paid_by = (
         theirs.join(origins, left_on=own, right_on="account").with_columns(
-            fraction=1.0, path="party", transactions=_HASH
+            fraction=1.0, transactions=_HASH, route=pl.col("sender") ^ pl.col("recipient")
         )
         for own in ("sender", "recipient")
     )
-    dollars = pl.col("dollars")
-    emptied = paid.filter(
-        pl.col("category") != Category.MIXER.value,
-        ~pl.col("call") & pl.col("debits"),
-        dollars.sum().over("sender", "recipient") >= levels.emptied * dollars.sum().over("sender"),
-    )
-    return pl.concat(
-        [
-            _marks(paid, Direction.IN, 1),
-            _marks(paid_by, Direction.OUT, 1),
-            _marks(emptied, Direction.LINK, 1),
-        ]
-    )
+    plain = pl.col("dollars") * (~pl.col("call") & pl.col("debits"))
+    part = plain.sum().over("sender", "recipient") / pl.col("dollars").sum().over("sender")
+    return pl.concat([_marks(paid, Relation.IN, 1, part), _marks(paid_by, Relation.OUT, 1)])
 
 
-def _marks(moved: pl.DataFrame, direction: Direction, hops: int) -> pl.DataFrame:
-    at_sender = direction is Direction.OUT or (direction is Direction.LINK and hops > 1)
-    return marks_on(moved, at_sender, *_ORIGIN, "path", "transactions").with_columns(
-        direction=pl.lit(direction.value), hops=pl.lit(hops, pl.Int64)
-    )
+def _marks(
+    moved: pl.DataFrame, relation: Relation, hops: int, part: pl.Expr | None = None
+) -> pl.DataFrame:
+    """`part` is the share of a seed's outflow that went to the account in plain payments."""
+    return marks_on(
+        moved,
+        relation in (Relation.OUT, Relation.COLLECTOR, Relation.PAYEE),
+        *_EVIDENCE,
+        "route",
+        (pl.lit(0.0) if part is None else part).alias("part"),
+    ).with_columns(relation=pl.lit(relation, RELATION), hops=pl.lit(hops, pl.Int8))
 
 
 def next_marks(
-    payments: Payments, marks: pl.DataFrame, hops: int, parties: Parties, levels: Levels = LEVELS
+    payments: Payments,
+    profiles: pl.DataFrame,
+    marks: pl.DataFrame,
+    hops: int,
+    parties: Parties,
+    levels: Levels = LEVELS,
 ) -> pl.DataFrame:
     """The marks one hop beyond those that have come `hops` far. They stop at services and hubs."""
-    marks = marks.filter(
-        pl.col("hops") == hops,
-        (pl.col("direction") != Direction.LINK.value) | (hops == 1),
+    passing = profiles.filter(
+        ~pl.col("hub"),
+        pl.col("payers") + pl.col("payees") > 1,
         ~pl.col("account").is_in(parties.known["account"].implode()),
     )
+    marks = marks.filter(
+        pl.col("hops") == hops,
+        pl.col("relation").is_in([Relation.IN, Relation.OUT]),
+        pl.col("account").is_in(passing["account"].implode()),
+    ).sort(_TIE_BREAK)
     if marks.is_empty():
         return marks
-    # Marks come in any order, and which of two equal ones is the evidence must not depend on it.
-    marks = marks.sort("party", "path", "transactions")
-    passing = profiles(payments, marks["account"]).filter(~pl.col("hub"))
-    theirs = involving(payments, passing["account"])
-    marks = marks.filter(pl.col("account").is_in(passing["account"].implode()))
-    found = [_links(theirs, marks.filter(direction=Direction.LINK.value), passing, levels)]
-    for direction in (Direction.IN, Direction.OUT):
-        arrived = marks.filter(direction=direction.value)
-        moved = attribute(theirs, arrived, direction is Direction.OUT, apart="category").moved
+    theirs = involving(payments, marks["account"])
+    found = _links(theirs, marks, passing, levels) if hops == 1 else []
+    for relation in (Relation.IN, Relation.OUT):
+        arrived = marks.filter(relation=relation)
+        moved = attribute(theirs, arrived, relation is Relation.OUT, apart="category").moved
         moved = moved.filter(
             pl.col("sender") != pl.col("recipient"),
             pl.col("dollars") * pl.col("fraction") >= DUST_DOLLARS,
         )
-        parents = arrived.select(*_ORIGIN, "address", "path", "transactions")[moved["mark"]]
-        found.append(_marks(_extended(moved.hstack(parents)), direction, hops + 1))
+        parents = arrived.select(*_EVIDENCE, "route", "address")[moved["mark"]]
+        found.append(_marks(_extended(moved.hstack(parents)), relation, hops + 1))
     return pl.concat(found)
 
 
 def _extended(moved: pl.DataFrame) -> pl.DataFrame:
     return moved.with_columns(
-        path=pl.concat_str("path", "address", separator=_STEP),
-        transactions=pl.concat_str("transactions", _HASH, separator=_STEP),
+        path=pl.concat_str("path", "address", separator=STEP),
+        transactions=pl.concat_str("transactions", _HASH, separator=STEP),
+        route=pl.col("route") ^ pl.col("transaction"),
     )
 
 
 def _links(
-    payments: pl.DataFrame, marks: pl.DataFrame, profiled: pl.DataFrame, levels: Levels
-) -> pl.DataFrame:
-    """Marks on the other payers of the accounts that listed ones emptied themselves into."""
-    collectors = (
-        marks.sort("dollars", descending=True, maintain_order=True)
-        .group_by("account")
-        .agg(pl.col(*_ORIGIN, "address", "path", "transactions").first(), listed=pl.sum("dollars"))
-        .join(profiled, on="account")
-        .filter(
-            pl.col("payers") <= levels.collector_payers,
-            pl.col("listed") >= levels.collector_share * pl.col("received"),
+    payments: pl.DataFrame, marks: pl.DataFrame, profiles: pl.DataFrame, levels: Levels
+) -> list[pl.DataFrame]:
+    """Marks on the accounts that share a payee or a payer with a listed one."""
+    plain = payments.filter(~pl.col("call"), pl.col("debits"))
+    marks = marks.filter(pl.col("category") != Category.MIXER.value)
+
+    def shared(direct: pl.DataFrame, crowd: str) -> pl.DataFrame:
+        return (
+            direct.sort("part", "dollars", descending=True, maintain_order=True)
+            .with_columns(listed=pl.col("dollars").sum().over("account"))
+            .unique("account", keep="first")
+            .join(profiles.filter(pl.col(crowd) <= levels.shared_parties), on="account")
         )
-        .select("account", *_ORIGIN, "address", "path", "transactions")
+
+    def linked(middles: pl.DataFrame, own: str, other: str, relation: Relation) -> pl.DataFrame:
+        middles = middles.select("account", "address", "route", *_EVIDENCE)
+        rows = plain.join(middles, left_on=own, right_on="account")
+        rows = rows.filter(pl.col(other) != pl.col("party")).with_columns(fraction=1.0)
+        return _marks(_extended(rows), relation, 2)
+
+    payees = shared(marks.filter(pl.col("part") > 0), "payers")
+    collects = (pl.col("part") >= levels.emptied) & (
+        pl.col("listed") >= levels.collector_share * pl.col("received")
     )
-    paid = payments.filter(~pl.col("call"), "debits").join(
-        collectors, left_on="recipient", right_on="account"
-    )
-    paid = paid.filter(pl.col("from") != pl.col("party")).with_columns(fraction=1.0)
-    return _marks(_extended(paid), Direction.LINK, 2)
+    payers = shared(marks.filter(relation=Relation.OUT), "payees")
+    return [
+        linked(payees.filter(collects), "recipient", "sender", Relation.COLLECTOR),
+        linked(payees.filter(~collects), "recipient", "sender", Relation.PAYEE),
+        linked(payers, "sender", "recipient", Relation.PAYER),
+    ]
 
 
-def summary(payments: Payments, marks: pl.DataFrame, parties: Parties) -> pl.DataFrame:
-    """The rows of `exposure_table`, for the accounts that these marks are on."""
-    marks = marks.filter(
-        (pl.col("direction") != Direction.LINK.value) | (pl.col("hops") > 1),
-        pl.col("address") != pl.col("party"),
+def summary(profiles: pl.DataFrame, marks: pl.DataFrame, parties: Parties) -> pl.DataFrame:
+    """One row for each account, relation, category and number of hops that the marks have."""
+    marks = marks.filter(pl.col("account") != pl.col("party"))
+    marks = marks.with_columns(
+        row=pl.struct("account", "relation", "category", "hops").hash()
+    ).with_row_index("mark")
+    ranked = marks.select("row", "mark", "amount", "dollars", "asset", *_TIE_BREAK).sort(
+        "dollars", *_TIE_BREAK, descending=True
     )
-    largest_first = marks.lazy().sort(
-        "dollars", "transactions", "path", descending=[True, False, False]
+    by_asset = ranked.group_by("row", "asset", maintain_order=True).agg(
+        pl.first("mark"), pl.sum("amount", "dollars")
     )
-    by_asset = largest_first.group_by(*_ROW, "asset", maintain_order=True).agg(
-        pl.col("address", "party", "name", "list", "path", "transactions").first(),
-        pl.sum("amount", "dollars"),
+    totals = by_asset.group_by("row", maintain_order=True).agg(
+        pl.first("mark"), pl.sum("dollars"), assets="asset", amounts="amount"
     )
-    counts = (
-        marks.lazy()
-        .group_by(_ROW)
-        .agg(parties=pl.n_unique("party"), payments=pl.n_unique("transaction"))
+    counts = ranked.group_by("row", maintain_order=True).agg(
+        parties=pl.n_unique("party"), payments=pl.n_unique("transaction")
     )
-    incoming = pl.col("direction") == Direction.IN.value
-    whole = pl.when(incoming).then("received").otherwise("sent")
+    largest = marks.select("account", "address", "relation", "hops", *_EVIDENCE)[totals["mark"]]
     paid = (
         marks.lazy()
-        .filter(direction=Direction.OUT.value, hops=1)
-        .group_by("account", "party")
+        .filter(relation=Relation.OUT, hops=1)
+        .group_by(pair=pl.col("account") ^ pl.col("party"))
         .agg(paid=pl.sum("dollars"))
     )
-
-    def in_order_of_time(column: str) -> pl.Expr:
-        steps = pl.col(column).str.split(_STEP)
-        outgoing = pl.col("direction") == Direction.OUT.value
-        return pl.when(outgoing).then(steps.list.reverse()).otherwise(steps)
-
+    incoming = pl.col("relation").is_in([Relation.IN, Relation.PAYER])
+    whole = pl.when(incoming).then("received").otherwise("sent")
+    blocked = parties.blocked["account"].implode()
     return (
-        by_asset.group_by(_ROW)
-        .agg(
-            pl.col("address", "party", "name", "list", "path", "transactions").first(),
-            pl.sum("dollars"),
-            assets="asset",
-            amounts="amount",
+        pl.concat([largest, totals.drop("row", "mark"), counts.drop("row")], how="horizontal")
+        .lazy()
+        .with_columns(pair=pl.col("account") ^ pl.col("party"))
+        .join(paid, on="pair", how="left")
+        .join(profiles.lazy(), on="account", how="left")
+        .join(
+            parties.known.lazy().select("name", "list", party="account", listed="address"),
+            on="party",
         )
-        .join(counts, on=_ROW)
-        .join(paid, on=("account", "party"), how="left")
-        .join(profiles(payments, marks["account"]).lazy(), on="account")
-        .with_columns(path=pl.concat_str("path", "address", separator=_STEP))
         .select(
-            *("address", "direction", "category", "hops", "dollars"),
+            *("account", "address", "relation", "category", "hops", "dollars"),
             (pl.col("dollars") / pl.max_horizontal(whole, "dollars")).alias("share"),
-            *("assets", "amounts", "payments", "parties", "party", "name", "list"),
-            in_order_of_time("path").alias("path"),
-            in_order_of_time("transactions").alias("transactions"),
+            *("assets", "amounts", "payments", "parties"),
+            pl.col("listed").alias("party"),
+            *("name", "list", "path", "transactions"),
             pl.col("paid").fill_null(0.0),
-            "hub",
-            party_blocked=pl.col("party").is_in(parties.blocked["address"].implode()),
-            blocked=pl.col("account").is_in(parties.blocked["account"].implode()),
+            pl.col("hub").fill_null(False),
+            party_blocked=pl.col("party").is_in(blocked),
+            blocked=pl.col("account").is_in(blocked),
             service=pl.col("account").is_in(parties.services["account"].implode()),
         )
-        .sort("address", "direction", "hops", "category")
         .collect()
     )
