@@ -136,7 +136,7 @@ def _percent() -> pl.Expr:
 
 
 def steps_in_order() -> list[pl.Expr]:
-    """A summary's `path` and `transactions` as lists, from the party unless the money went to it."""
+    """`path` and `transactions` as lists, which start at the party unless the money went to it."""
     texts = {
         "path": pl.concat_str("path", "address", separator=STEP),
         "transactions": pl.col("transactions"),
