@@ -4,11 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
-from chainsieve.entities.lists import AddressList, AddressLists
-from chainsieve.entities.store import drop_entry, put_entry, stored_list
-from chainsieve.entities.update import PUBLIC_LISTS
+from chainsieve.entities.lists import AddressList, AddressLists, Category
+from chainsieve.entities.public import PUBLIC_LISTS
+from chainsieve.entities.store import drop_entry, put_entry, remove_list, stored_list
 from chainsieve.errors import InputError
-from chainsieve.findings import Assessment, Verdict
 from tests.explorer.fake import LocalServer, address
 
 A, B, C = ("0x" + digit * 40 for digit in "abc")
@@ -26,6 +25,11 @@ def test_add_show_and_remove(cli, tmp_path):
             "date": "2025-03-01",
             "origin": file.name,
         }
+        | {
+            "category": None,
+            "licence": None,
+            "downloaded": None,
+        }
     ]
     assert cli("lists", "show", "scams", "--format", "json").rows[0]["address"] == A
     hit = AddressLists.load().finding(A)
@@ -37,26 +41,64 @@ def test_add_show_and_remove(cli, tmp_path):
     assert cli("lists", "remove", "scams").code == 2
 
 
-def test_a_hit_sets_the_verdict_and_a_block_list_wins():
+def test_an_address_may_be_on_many_lists_and_the_gravest_block_list_decides():
     lists = AddressLists(
-        [AddressList.of("bad", "block", [A]), AddressList.of("ok", "allow", [A, B])]
+        [
+            AddressList.of("phishers", "block", [A]),
+            AddressList.of("ofac", "block", [A]),
+            AddressList.of("ok", "allow", [A, B]),
+            AddressList.of("markets", "names", [A, C], Category.EXCHANGE),
+        ]
     )
-    rows = pl.DataFrame(
-        {
-            "address": [A.upper(), B, C],
-            "verdict": ["unknown", "high", "elevated"],
-            "reasons": ["", "swept", "bursts"],
-        }
-    )
-    applied = lists.apply(rows)
-    assert applied["verdict"].to_list() == ["high", "low", "elevated"]
-    assert applied["reasons"].to_list() == [
-        lists.finding(A).sentence,
-        f"{lists.finding(B).sentence}; swept",
-        "bursts",
-    ]
-    allowed = lists.apply_to(Assessment(B, Verdict.HIGH, 0.99))
-    assert (allowed.verdict, allowed.score) == ("low", 0.99)
+    assert [hit.evidence["category"] for hit in lists.findings(A)] == ["sanctions", "scam"]
+    assert [lists.is_blocked(each) for each in (A, B, C)] == [True, False, False]
+    assert [lists.is_allowed(each) for each in (A, B, C)] == [False, True, False]
+    assert (lists.finding(C), lists.blocked) == (None, {A})
+    for among in ([A, B, C], pl.Series([A, B, C] * 100)):
+        assert lists.blocked_frame(among).rows() == [(A, "ofac", "sanctions", "markets")]
+        assert lists.named_frame(among).rows() == [(C, "markets", "exchange", "markets", True)]
+
+
+def test_built_in_names_go_by_chain_and_an_exports_tag_is_only_a_claim():
+    usdc = "0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48"
+    lists = AddressLists().with_claims({A: "Binance 99", usdc: "Fake"})
+    assert lists.name(usdc) == ("USDC", "token", "built-in", False)
+    assert AddressLists().on_chain(8453).name(usdc) is None
+    assert lists.names_of(pl.Series([A, B])).to_list() == ["Binance 99 (the export's tag)", None]
+    assert not lists.name(A).is_service
+    assert lists.named_frame([A]).is_empty()
+
+
+def test_a_damaged_list_keeps_its_last_copy_and_freezes_no_other(home):
+    put_entry("one", "block", A)
+    put_entry("two", "block", B)
+    lists = AddressLists.load()
+    good = (home / "lists/one.json").read_bytes()
+    (home / "lists/one.json").write_bytes(good[:20])
+    put_entry("two", "block", C)
+    lists = lists.refreshed()
+    assert lists.blocked == {A, B, C}
+    assert ["one.json is damaged" in problem for problem in lists.problems] == [True]
+    (home / "lists/one.json").write_bytes(good)
+    assert lists.refreshed().problems == ()
+
+
+def test_a_vanished_folder_drops_nothing_but_a_removed_list_goes(home):
+    put_entry("one", "block", A)
+    lists = AddressLists.load()
+    (home / "lists").rename(home / "away")
+    lists = lists.refreshed()
+    put_entry("two", "block", B)
+    lists = lists.refreshed()
+    put_entry("two", "block", C)
+    lists = lists.refreshed()
+    assert lists.blocked == {A, B, C}
+    assert "vanished" in lists.problems[0]
+    (home / "away/one.json").rename(home / "lists/one.json")
+    lists = lists.refreshed()
+    remove_list("one")
+    remove_list("two")
+    assert (lists.refreshed().blocked, lists.refreshed().problems) == (set(), ())
 
 
 def test_edits_from_many_threads_all_land_and_are_noticed():
@@ -71,8 +113,10 @@ def test_edits_from_many_threads_all_land_and_are_noticed():
 def test_the_first_format_version_opens(home):
     (home / "lists").mkdir()
     stored = {"name": "x", "kind": "block", "date": "2027-01-01", "origin": "", "version": 1}
-    (home / "lists/x.json").write_text(json.dumps(stored | {"entries": {A: ["note", ""]}}))
-    assert AddressLists.load().finding(A).severity == "high"
+    (home / "lists/x.json").write_text(
+        json.dumps(stored | {"entries": {A: ["a\0b", "2026-02-03"]}})
+    )
+    assert AddressLists.load().finding(A).sentence == "on the block list x (2026-02-03): a b"
 
 
 @pytest.mark.parametrize(("content", "message"), [("{", "damaged"), ('{"version": 9}', "newer")])
@@ -88,7 +132,8 @@ class Mirror(LocalServer):
         self.replies = {name: (200, f"{A}\n{B}\n{C}\n".encode()) for name in PUBLIC_LISTS}
 
     def answer(self, path, query, body):
-        return next(self.replies[name] for name, at in PUBLIC_LISTS.items() if path == f"/{at}")
+        names = {f"/{public.path}": name for name, public in PUBLIC_LISTS.items()}
+        return self.replies.get(names.get(path, path.rpartition("/")[2]), (404, b""))
 
 
 @pytest.fixture
@@ -124,3 +169,22 @@ def test_update_replaces_your_own_list_only_by_force(cli, mirror):
     assert cli("lists", "update", "ofac").code == 2
     assert cli("lists", "update", "ofac", "--force").code == 0
     assert len(stored_list("ofac").entries) == 3
+
+
+def test_update_reads_every_ticker_and_records_the_datas_date_and_the_true_origin(cli, mirror):
+    bitcoin, tron = "1BoatSLRHtKNngkdXEeobR76b53LETtpyT", "T" + "a" * 33
+    mirror.replies |= {
+        "sanctioned_addresses_USDT.txt": (200, f"{tron}\n{address(1)}\n".encode()),
+        "sanctioned_addresses_XBT.txt": (200, bitcoin.encode()),
+        "sanctioned_addresses_ARB.txt": (200, b""),
+    }
+    del mirror.replies["blocksec"]
+    assert cli("lists", "update").code == 0
+    assert set(stored_list("ofac").entries) == {A, B, C, address(1), bitcoin}
+    forta = stored_list("forta")
+    assert (forta.date, forta.licence, forta.category) == ("2023-01-26", "MIT", "scam")
+    assert forta.origin.startswith(mirror.origin)
+    assert stored_list("eth-labels").kind == "names"
+    mirror.replies["sanctioned_addresses_USDT.txt"] = (500, b"")
+    assert cli("lists", "update", "ofac").code == 2
+    assert address(1) in stored_list("ofac").entries

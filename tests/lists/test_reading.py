@@ -11,6 +11,7 @@ from chainsieve.errors import InputError
 from chainsieve.tables.files import Upload
 
 A, B, BYSTANDER, TOKEN = ("0x" + digit * 40 for digit in "abcd")
+TORNADO = "0xd90e2f925da726b50c4ed8d0fb90ad053324f31b"
 
 
 def read(text, kind="block", **options):
@@ -43,6 +44,21 @@ def read(text, kind="block", **options):
         json.dumps({"domains": ["example.com"], "address": [A, B]}),
         json.dumps({"blacklist": [A, B], "whitelist": [BYSTANDER]}),
         f'{{"address": "{A}"}}\n{{"address": "{B}"}}\n',
+        json.dumps({"name": "x", "addresses": [{"address": A}, {"address": B}], "urls": ["y"]}),
+        json.dumps({"evil.example": [A], "worse.example": [B, A], "idle.example": []}),
+        json.dumps({"result": {"ethereum": [A], "137": [{"address": B}]}}),
+        json.dumps(
+            [{"name": "x", "addresses": [A]}, {"name": "y", "addresses": [B]}, {"name": "z"}]
+        ),
+        json.dumps([{"scammer": {"address": a}, "victim": {"address": BYSTANDER}} for a in (A, B)]),
+        json.dumps({"tokens": [{"address": TOKEN}], "accounts": [{"address": A}, {"address": B}]}),
+        f"title: x\nlabel: y\ntags:\n- address: {A}\n- address: '{B}'\n  currency: ETH\n",
+        f'1,"X",-0- ,"Digital Currency Address - ETH {A}; alt. '
+        f'Digital Currency Address - USDT {B}."',
+        f"address,note\n{A},Digital Currency Address - ETH {BYSTANDER}\n{B},\n",
+        f'<sdnList xmlns="x"><sdnEntry><lastName>X</lastName><idList><id><idType>Digital Currency '
+        f"Address - ETH</idType><idNumber>{A}</idNumber></id><id><idNumber>{B}</idNumber></id>"
+        "<id><idNumber>T14553558</idNumber></id></idList></sdnEntry></sdnList>",
     ],
 )
 def test_only_the_entries_are_read(text):
@@ -56,12 +72,16 @@ def test_only_the_entries_are_read(text):
         (f"victim\n{A}\n", "--column"),
         (f"victim,token\n{A},{TOKEN}\n", "--column"),
         (json.dumps({"victims": [A]}), "--column"),
+        (json.dumps({"victims": [{"address": A}]}), "--column"),
+        (json.dumps({"whitelist": [A]}), "--column"),
+        ("tags:\n- " + "- " * 50_000, "nested too deeply"),
         (f"{A},{B}\n", "row 1: more than one address"),
         ("", "no address"),
         ("<html>Not found</html>", "no address"),
         ("[]", "no column holds addresses"),
         (f'["{A}", "{B[:9]}', "not valid JSON"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_an_unclear_file_is_refused(text, message):
     with pytest.raises(InputError, match=message):
@@ -109,6 +129,9 @@ def test_any_json_gives_entries_or_a_clear_error(document):
     ("file", "count", "absent"),
     [
         ("ofac_eth_2025-12-04.txt", 77, None),
+        ("ofac_sdn.csv.xz", 184, None),
+        ("graphsense_ofac.yaml", 539, None),
+        ("revokecash_exploit.json", 1, None),
         ("mew_darklist.json", 629, None),
         ("scamsniffer_address.json", 2530, None),
         ("forta_phishing_scams.csv.xz", 6205, None),
@@ -125,8 +148,46 @@ def test_public_files(data, file, count, absent):
         assert not bystanders.keys() & entries.keys()
 
 
-def test_accounts_labelled_as_fraud_stay_off_an_allow_list(data):
+def test_a_directory_of_labels_gives_names_and_no_allow_list(data):
     labels = data / "lists/etherscan_account_labels.json.xz"
-    allowed = read_list("x", "allow", labels).entries
-    assert not allowed.keys() & read_list("x", "block", labels, matching=", blocked").entries.keys()
-    assert len(allowed) > 19_000
+    forsage, tornado = "0x5acc84a3e955bdd76467d3348077d003f00ffb97", TORNADO
+    with pytest.raises(InputError, match="--kind names"):
+        read_list("x", "allow", labels)
+    assert not {forsage, tornado} & read_list("x", "allow", labels, matching="o").entries.keys()
+    names = read_list("x", "names", labels).entries
+    assert (names[forsage].note, names[forsage].category) == ("Forsage.io", None)
+    assert names[tornado].category == "mixer"
+
+
+def test_an_allow_list_is_never_read_from_a_column_of_culprits():
+    both = json.dumps({"blacklist": [A], "whitelist": [B]})
+    assert list(read(both, "allow").entries) == [B]
+    assert list(read(f"address,label\n{A},high-risk\n{B},partner\n", "allow").entries) == [B]
+
+
+def test_bitcoin_addresses_keep_their_case_only_where_it_counts():
+    base58, bech32 = (
+        "1BoatSLRHtKNngkdXEeobR76b53LETtpyT",
+        "bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t4",
+    )
+    assert list(read(f"{base58}\n{bech32.upper()}\n{A}").entries) == [base58, bech32, A]
+
+
+def test_names_take_their_category_from_labels_and_wrongdoing_comes_first():
+    text = (
+        f"address,chainId,label,nameTag\n{A},1,dex,0x: Exchange Proxy\n"
+        f"{B},1,bybit,Bybit Exploiter\n"
+        f"{TOKEN},1,exchange,Some Market\n{TOKEN},1,blocked,Some Market\n"
+        f"{BYSTANDER},56,dex,Other\n"
+    )
+    entries = read(text, "names").entries
+    assert [(each.note, each.category) for each in entries.values()] == [
+        ("0x: Exchange Proxy", "protocol"),
+        ("Bybit Exploiter", "theft"),
+        ("Some Market", None),
+    ]
+
+
+def test_a_list_is_dated_by_its_data_and_its_notes_are_plain_text():
+    listed = read(json.dumps({"name": "a\0b;\nc", "date": "2024-01-02", "addresses": [A]}))
+    assert (listed.date, listed.entries[A].note) == ("2024-01-02", "a b c")

@@ -37,7 +37,7 @@ _UNKNOWN_REASONS = pl.Series(
     [*map(too_little_history, range(MIN_EVENTS)), NO_TRANSACTIONS, NO_HISTORY]
 )
 _ORDINARY_MEASURES = "senders", "payments_in", "small_payments_in", "payments_out"
-_ORDINARY_COLUMNS = [MEASURE_NAMES.index(name) for name in _ORDINARY_MEASURES]
+_ORDINARY_COLUMNS = np.array([MEASURE_NAMES.index(name) for name in _ORDINARY_MEASURES])
 
 _IF_FLAGGED = (
     "Behaviour is no proof. Confirm who owns it by another channel before dealing with it."

@@ -113,7 +113,7 @@ def dataset_of(labelled: LabelledHistories) -> Dataset:
         groups=accounts["group"].to_numpy()[owners],
         times=histories.time_of_event(0)[owners],
         augmented=np.arange(len(owners)) >= judged.sum(),
-        recipe="accounts",
+        recipe=RECIPES[0],
         split=Split("grouped"),
         attachments=lambda rows: {"trained_on": fingerprints(rows.ids)},
         provenance={"accounts": sources.to_dicts(), "data_until": newest.date().isoformat()},

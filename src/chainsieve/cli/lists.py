@@ -1,10 +1,12 @@
-"""`chainsieve lists`: block and allow lists."""
+"""`chainsieve lists`: block lists, allow lists and names."""
 
 from typing import Annotated
 
 import typer
 
 from chainsieve.cli.output import FormatOption, OutputOption, emit
+from chainsieve.entities.categories import Category
+from chainsieve.entities.public import PUBLIC_LISTS
 from chainsieve.entities.store import (
     ListKind,
     remove_list,
@@ -14,7 +16,7 @@ from chainsieve.entities.store import (
 from chainsieve.errors import ChainsieveError, InputError, ServiceError
 from chainsieve.progress import log
 
-command = typer.Typer(no_args_is_help=True, help="Manage block and allow lists of addresses.")
+command = typer.Typer(no_args_is_help=True, help="Manage block lists, allow lists and names.")
 
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="What verdicts call the list.")]
 
@@ -22,9 +24,14 @@ NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="What verdicts
 @command.command()
 def add(
     name: NameArgument,
-    file: Annotated[str, typer.Argument(help="Text, CSV, JSON, xlsx or Parquet; - for stdin.")],
+    file: Annotated[
+        str, typer.Argument(help="Text, CSV, JSON, YAML, xlsx, Parquet or OFAC's XML; - for stdin.")
+    ],
     kind: Annotated[
-        ListKind, typer.Option(case_sensitive=False, help="A hit is high if block, low if allow.")
+        ListKind,
+        typer.Option(
+            case_sensitive=False, help="A hit is high if block, low if allow. Names decide nothing."
+        ),
     ],
     column: Annotated[
         str | None, typer.Option(help="The column to list, if several hold addresses.")
@@ -32,11 +39,17 @@ def add(
     matching: Annotated[
         str | None, typer.Option(help="Keep only rows whose name, label or comment has this text.")
     ] = None,
+    category: Annotated[
+        Category | None,
+        typer.Option(
+            case_sensitive=False, help="What all of them are. Default: as their labels say."
+        ),
+    ] = None,
 ) -> None:
     """Store a file as a list, in place of any list of that name."""
     from chainsieve.entities.reading import read_list
 
-    listed = read_list(name, kind, file, column=column, matching=matching)
+    listed = read_list(name, kind, file, column=column, matching=matching, category=category)
     old = stored_list(name)
     if old and old.kind != kind:
         raise InputError(f"{old.name} is a list of kind {old.kind}: remove it first")
@@ -48,7 +61,7 @@ def add(
 @command.command()
 def update(
     names: Annotated[
-        list[str] | None, typer.Argument(help="ofac, mew, scamsniffer or forta. Default: all.")
+        list[str] | None, typer.Argument(help=f"Any of {', '.join(PUBLIC_LISTS)}. Default: all.")
     ] = None,
     mirror: Annotated[
         str | None,
@@ -61,7 +74,7 @@ def update(
         bool, typer.Option("--force", help="Also replace a much longer copy, or your own list.")
     ] = False,
 ) -> None:
-    """Download the public block lists. Where that fails, the old copy stays."""
+    """Download the public block lists and names. Where that fails, the old copy stays."""
     from chainsieve.entities.update import GITHUB, update_lists
 
     failed = []
@@ -70,7 +83,8 @@ def update(
             log.warning("%s: %s", name, outcome)
             failed.append(name)
         else:
-            log.info("%s: %s addresses", name, f"{len(outcome.entries):,}")
+            count = f"{len(outcome.entries):,} addresses"
+            log.info("%s: %s of %s (licence: %s)", name, count, outcome.date, outcome.licence)
     if failed:
         raise ServiceError(f"could not update {', '.join(failed)}; any old copy is kept")
 
@@ -82,27 +96,9 @@ def show(
     output: OutputOption = None,
 ) -> None:
     """Print the lists, or the addresses on one."""
-    import polars as pl
+    from chainsieve.entities.overview import entry_rows, list_rows
 
-    from chainsieve.entities.lists import AddressLists
-
-    if name is None:
-        rows = pl.DataFrame(
-            [
-                (e.name, e.kind.value, len(e.entries), e.date, e.origin)
-                for e in AddressLists.load().lists
-            ],
-            schema={"name": str, "kind": str, "addresses": int, "date": str, "origin": str},
-            orient="row",
-        )
-    elif listed := stored_list(name):
-        rows = pl.DataFrame(
-            [(key, entry.date or listed.date, entry.note) for key, entry in listed.entries.items()],
-            schema={"address": str, "date": str, "note": str},
-            orient="row",
-        )
-    else:
-        raise InputError(f"there is no list named {name}")
+    rows = list_rows() if name is None else entry_rows(name)
     emit(rows, row_format, output)
 
 

@@ -26,9 +26,10 @@ _WRONGDOING = {
     Category.CRIME: r"ransom|terror|extremis|dark ?(net|web)|sextortion|malware|launder",
 }
 _SERVICES = {
-    Category.MIXER: r"mixer|mixing|tornado|coinjoin|railgun",
-    Category.BRIDGE: r"bridge",
-    Category.PROTOCOL: r"\b(defi|dex|protocol|router|lending|spender|paymaster|vault)\b|swap\b",
+    Category.MIXER: r"mixer|mixing|tornado|typhoon cash|coinjoin|railgun",
+    Category.BRIDGE: r"\bbridge",
+    Category.PROTOCOL: r"swap\b|\b(defi|dex|protocol|router|lending|spender|paymaster|1inch|aave"
+    r"|balancer|bancor|compound|curve|lido|synthetix|yearn)\b",
     Category.EXCHANGE: r"\b(exchanges?|cex|binance|coinbase|kraken|okx|okex|huobi|htx|bitfinex"
     r"|kucoin|bybit|gemini|bitstamp|bittrex|poloniex|gate io|crypto com|mexc|bitget|upbit)\b",
     Category.TOKEN: r"\b(token|stablecoin|erc ?20)\b(?! sale)",
