@@ -8,6 +8,7 @@ ADDRESS_PATTERN = r"^0x[0-9a-f]{40}$"
 ZERO_ADDRESS = "0x" + "0" * 40
 
 _ADDRESS = re.compile(ADDRESS_PATTERN)
+_IN_TEXT = re.compile(r"0x[0-9a-f]{40}(?![0-9a-f])")
 
 
 def is_address(text: str) -> bool:
@@ -17,9 +18,14 @@ def is_address(text: str) -> bool:
 
 def parse_address(text: str) -> str:
     """The address in its normal form. Raises `InputError` if the text is not one."""
-    if not is_address(text):
+    address = text.strip().lower()
+    if not _ADDRESS.fullmatch(address):
         raise InputError(f"{text[:80]!r} is not an address: expected 0x and 40 hex digits")
-    return text.strip().lower()
+    return address
+
+
+def addresses_in(text: str) -> list[str]:
+    return _IN_TEXT.findall(text.lower())
 
 
 def short_address(address: str) -> str:

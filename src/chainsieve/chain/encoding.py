@@ -1,6 +1,6 @@
 """Hex quantities, hashes and one level of RLP at a time."""
 
-from Crypto.Hash import keccak as _keccak
+from sha3 import keccak_256
 
 from chainsieve.errors import InputError
 
@@ -8,7 +8,8 @@ _STRING, _LIST, _SHORT = 0x80, 0xC0, 55
 
 
 def keccak(data: bytes) -> bytes:
-    return _keccak.new(digest_bits=256, data=data).digest()
+    digest: bytes = keccak_256(data).digest()
+    return digest
 
 
 def to_hex(data: bytes) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.networks import ETHEREUM, Network
 from chainsieve.chain.tokens import ETHER
 
@@ -32,6 +33,8 @@ class Act(StrEnum):
     """Something that the decoder could not follow. `note` says what."""
 
 
+UNLIMITED = 1 << 127
+"""Wallets write "no limit" as the largest uint128, uint160 or uint256."""
 ANY_TOKEN = -1
 """The `token_id` of an order's item that any NFT of a collection, or of a set in it, fills."""
 
@@ -49,6 +52,8 @@ class Return(NamedTuple):
     asset: str
     amount: int
     token_id: int | None = None
+    may_pass_on: bool = False
+    """The exchange routinely names a fee contract here, which pays the maker in turn."""
 
 
 class Intent(NamedTuple):
@@ -59,7 +64,7 @@ class Intent(NamedTuple):
     amount: int | None = None
     """`None` for an approval without limit, and where no amount applies."""
     owner: str | None = None
-    """Whose assets or account it concerns, if not the sender's own."""
+    """The account that pays, approves or calls, if it is not the signer."""
     code: bytes = b""
     maybe_token_zero: bool = False
     """`approve(spender, 0)` revokes an ERC-20 allowance, but hands over NFT number 0."""
@@ -94,6 +99,16 @@ class Intent(NamedTuple):
         return self.words(ETHEREUM)
 
 
+def approval(spender: str, token: str, amount: int, owner: str | None = None) -> Intent:
+    """An allowance of this amount. Zero revokes."""
+    act = Act.APPROVE if amount else Act.REVOKE
+    return Intent(act, spender, token, amount if amount < UNLIMITED else None, owner)
+
+
+def unread(what: str, party: str = ZERO_ADDRESS) -> Intent:
+    return Intent(Act.UNREAD, party, note=what)
+
+
 _WORDS = {
     Act.PAY: "pays {what} to {party}",
     Act.APPROVE: "approves {party} to spend {what}",
@@ -106,7 +121,7 @@ _WORDS = {
     Act.ORDER: "offers {what}",
     Act.MENTION: "names {party}",
     Act.SIGN_IN: "signs in to {note}",
-    Act.SIGN_TEXT: "signs a text",
+    Act.SIGN_TEXT: "signs {note}",
     Act.SIGN_BLIND: "signs {note}",
     Act.UNREAD: "holds something that cannot be read: {note}",
 }

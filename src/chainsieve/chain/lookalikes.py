@@ -1,7 +1,8 @@
 """Addresses made to be mistaken for one another. Wallets show only the first and last digits."""
 
 _TAIL_DIGITS = 4
-_MATCHING_DIGITS = 7  # With 5,000 payees, about one new payee in 13,000 matches by chance.
+_MATCHING_DIGITS = 7  # With 5,000 payees, about one new payee in 14,000 matches by chance.
+_COUNTED_ZEROS = 3  # Unrelated vanity addresses are mined for runs of zeros at either end.
 
 
 def tail(address: str) -> str:
@@ -16,8 +17,13 @@ def shared_ends(one: str, other: str) -> tuple[int, int]:
 
 
 def look_alike(one: str, other: str) -> bool:
-    return (
-        one != other
-        and tail(one) == tail(other)
-        and sum(shared_ends(one, other)) >= _MATCHING_DIGITS
-    )
+    if one == other or tail(one) != tail(other):
+        return False
+    first, last = shared_ends(one, other)
+    ends = one[2 : 2 + first], one[: -last - 1 : -1]
+    return sum(map(_telling_digits, ends)) >= _MATCHING_DIGITS
+
+
+def _telling_digits(end: str) -> int:
+    """How many shared digits count, of an end that is written from the outside in."""
+    return min(len(end), len(end.lstrip("0")) + _COUNTED_ZEROS)

@@ -53,7 +53,8 @@ class Network:
 
 
 def _ether(symbol: str = "WETH") -> Token:
-    return Token(symbol, 18, 2500)
+    # The account model weighs stablecoins against ether at this price: retrain it on a change.
+    return Token(symbol, 18, 2000)
 
 
 def _bitcoin(symbol: str = "WBTC", decimals: int = 8) -> Token:
@@ -83,7 +84,7 @@ ETHEREUM = _network(
     "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2",
     {
         "0xae7ab96520DE3A18E5e111B5EaAb095312D7fE84": _ether("stETH"),
-        "0x7f39C581F595B53c5cb19bD0b3f8dA6c935E2Ca0": Token("wstETH", 18, 3000),
+        "0x7f39C581F595B53c5cb19bD0b3f8dA6c935E2Ca0": Token("wstETH", 18, 2400),
         "0x2260FAC5E5542a773Aa44fBCfeDf7C193bc2C599": _bitcoin(),
         "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48": _dollar("USDC"),
         "0xdAC17F958D2ee523a2206206994597C13D831ec7": _dollar("USDT"),

@@ -40,8 +40,8 @@ _LAYOUTS = {
 }
 _CURVE_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
 _AUTHORIZATION_MAGIC = b"\x05"  # EIP-7702
-_MOST_BYTES = 1 << 20  # Without blobs. Geth's pool takes an eighth of this.
-_MOST_AUTHORIZATIONS = 2500  # At 25,000 gas each, more fit in no block.
+MOST_BYTES = 1 << 20  # Without blobs. Geth's pool takes an eighth of this.
+MOST_AUTHORIZATIONS = 2500  # At 25,000 gas each, more fit in no block.
 _NONCE_LIMIT = 1 << 63
 
 
@@ -138,7 +138,7 @@ def _decode(raw: bytes) -> Transaction:
     body = raw[len(prefix) :]
     if kind == BLOB:
         body = _without_blobs(body)
-    if len(body) > _MOST_BYTES:
+    if len(body) > MOST_BYTES:
         raise InputError("it is larger than 1 MiB")
     fields = RlpList(body)
     count, at = _LAYOUTS[kind]
@@ -185,8 +185,8 @@ def _without_blobs(body: bytes) -> bytes:
 
 def _authorizations(encoded: bytes) -> tuple[Authorization, ...]:
     entries = RlpList(encoded)
-    if not 0 < len(entries) <= _MOST_AUTHORIZATIONS:
-        raise InputError(f"type 4 needs 1 to {_MOST_AUTHORIZATIONS} authorisations")
+    if not 0 < len(entries) <= MOST_AUTHORIZATIONS:
+        raise InputError(f"type 4 needs 1 to {MOST_AUTHORIZATIONS} authorisations")
     found = []
     for index in range(len(entries)):
         entry = RlpList(entries.encoded(index))
@@ -228,7 +228,7 @@ def authorization_from_json(fields: Mapping[str, Any]) -> Authorization:
         return Authorization(delegate, None, chain_id, nonce)
     parity = optional_quantity(fields, "yParity")
     if parity is None:
-        parity = quantity(fields["v"]) % 27
+        parity = quantity(fields.get("v") or 0) % 27
     return Authorization.signed(chain_id, delegate, nonce, parity, r, s)
 
 
