@@ -2,7 +2,8 @@
 
 _TAIL_DIGITS = 4
 _MATCHING_DIGITS = 7  # With 5,000 payees, about one new payee in 14,000 matches by chance.
-_COUNTED_ZEROS = 3  # Unrelated vanity addresses are mined for runs of zeros at either end.
+# Unrelated vanity addresses are mined for runs of zeros. Only as many count as wallets show.
+_COUNTED_ZEROS = 4
 
 
 def tail(address: str) -> str:

@@ -136,6 +136,7 @@ FORMS: dict[str, Form] = {
     # Ambire, and plain batch executors
     f"execute({_CALL}[])": _batch,
     f"execute({_CALL}[],bytes)": _batch,
+    "execute(address,uint256,bytes,bytes)": _execute,
     f"executeMultiple(({_CALL}[],bytes)[])": _batches,
     f"executeBySender({_CALL}[])": _batch,
     f"executeBySelf({_CALL}[])": _batch,
