@@ -4,6 +4,8 @@ import polars as pl
 
 from chainsieve.tables.table import Table
 
+MONEY_SIGN = "[$€£¥]"
+
 _BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-"]
 _SPACES = r"[\s'’]"
 _EXPONENT = r"(?:[eE][+-]?\d{1,3})?"
@@ -46,7 +48,10 @@ def plain_numbers(table: Table, column: str, cells: pl.Series | None = None) -> 
             # A lone point is a decimal point unless something in the file says otherwise.
             cause = "where the comma could be a decimal or a thousands mark; save it without one"
             table.reject(marked & text.str.contains(_POINT) & text.str.contains(","), column, cause)
-    table.reject(~text.str.contains(_COMMA if comma else _POINT), column, "not a number")
+    if (faulty := ~text.str.contains(_COMMA if comma else _POINT)).any():
+        money = faulty & text.str.contains(MONEY_SIGN)
+        table.reject(money, column, "formatted as money; save the column as plain numbers")
+        table.reject(faulty, column, "not a number")
     if comma:
         return text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
     return text.str.replace_all(",", "", literal=True)

@@ -11,7 +11,8 @@ from typing import TextIO
 import polars as pl
 
 from chainsieve.errors import InputError
-from chainsieve.tables.table import Table
+from chainsieve.tables.limits import check_shape
+from chainsieve.tables.table import Table, literal_name
 
 BATCH_CHARACTERS = 48 << 20
 MAX_ROW_CHARACTERS = 16 << 20
@@ -48,6 +49,7 @@ def read_delimited(
     text = text[sum(map(len, islice(_lines(text), skipped_lines))) :]
     first_row = start + 1
     while True:
+        check_shape(name, _row_count(text, len(names)), len(names) + 1, len(text))
         cells = _parse(text, separator, len(names), name, first_row)
         yield tidy(cells, names, name, first_row, decimal_comma=None)
         first_row += cells.height
@@ -57,6 +59,12 @@ def read_delimited(
 
 def _lines(text: str) -> Iterator[str]:
     return (line.group() for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+
+
+def _row_count(text: str, width: int) -> int:
+    """The lines, less those inside quotes where that could matter to the table's size."""
+    lines = text.count("\n")
+    return lines if lines * width < len(text) else re.sub(r'"[^"]*"', "", text).count("\n")
 
 
 def _whole_rows(stream: TextIO, name: str) -> Iterator[str]:
@@ -147,7 +155,7 @@ def tidy(
             raise table.error(row, f"more fields than the header's {len(names)}")
     table = table.filter(cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
     columns: dict[str, pl.Series] = {}
-    for column, title in zip(table.frame, map(str.strip, names), strict=False):
+    for column, title in zip(table.frame, (literal_name(n.strip()) for n in names), strict=False):
         if title in columns:
             raise InputError(f"{name}: two columns are named {title!r}")
         if title or column.null_count() < len(column):

@@ -3,25 +3,23 @@
 import glob
 import io
 import json
-import lzma
 import os
 import sys
 import zipfile
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TextIO, TypeAlias, cast, runtime_checkable
 
+import numpy as np
 import polars as pl
 from xopen import xopen
 
 from chainsieve.errors import InputError
 from chainsieve.progress import log
-
-MAX_UNPACKED_BYTES = 2 << 30
-"""The most that is unpacked into memory at once. Files that are read in batches have no limit."""
+from chainsieve.tables.limits import MAX_UNPACKED_BYTES, too_large, too_packed, unpacking_room
+from chainsieve.tables.table import literal_name
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".zip"}
 
@@ -32,6 +30,8 @@ class Upload:
 
     name: str
     content: bytes = field(repr=False)
+    packed_bytes: int | None = None
+    """Its size inside the archive that it came from."""
 
 
 @runtime_checkable
@@ -40,7 +40,7 @@ class PandasFrame(Protocol):
 
     iloc: Any
     dtypes: Any
-    astype: Any
+    items: Any
 
 
 Source: TypeAlias = str | os.PathLike[str] | Upload | pl.DataFrame | pl.LazyFrame | PandasFrame
@@ -72,15 +72,30 @@ def _is_stream(source: Source) -> bool:
 
 
 def _from_pandas(frame: PandasFrame) -> pl.DataFrame:
-    # Wei beyond 64 bits arrives as Python integers, which only text holds exactly.
-    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype == "object"}
-    return pl.DataFrame(frame.astype(mixed), nan_to_null=True)
+    """Column by column, since Polars' own conversion needs PyArrow."""
+    columns = []
+    for title, cells in frame.items():
+        name = literal_name(str(title))
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+            columns.append(pl.Series(name, cells.to_numpy(), nan_to_null=True))
+        elif cells.dtype.kind == "M":
+            columns.append(pl.Series(name, cells.to_numpy("datetime64[us]")))
+        else:
+            # Wei beyond 64 bits arrives as Python integers, which only text holds exactly.
+            typed = cells if cells.dtype.kind in "biuf" else cells.astype("string")
+            columns.append(pl.Series(name, typed.to_numpy(object, na_value=None).tolist()))
+    return pl.DataFrame(columns)
+
+
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """The path with `~` expanded. `~nobody` stays as it is, where `Path.expanduser` raises."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def _expand_path(name: str) -> list[Opened]:
     if name == "-":
         return [Upload("standard input", sys.stdin.buffer.read())]
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.is_dir():
         inside = [file for file in sorted(path.rglob("*")) if file.is_file()]
         wanted = [file for file in inside if _holds_data(file.relative_to(path))]
@@ -107,24 +122,26 @@ def _holds_data(relative: Path) -> bool:
 
 
 def _members(archive: Path | Upload) -> list[Opened]:
+    return list(unzip(archive, _holds_data))
+
+
+def unzip(archive: Path | Upload, wanted: Callable[[Path], bool]) -> list[Upload]:
+    """The wanted files of a zip archive."""
     name = name_of(archive)
-    try:
-        with zipfile.ZipFile(_raw(archive)) as packed:
-            entries = [entry for entry in packed.infolist() if not entry.is_dir()]
-            if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
-                raise too_large(name)
-            return [
-                Upload(f"{name}/{entry.filename}", packed.read(entry))
-                for entry in entries
-                if _holds_data(Path(entry.filename))
-            ]
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"{name}: the archive cannot be unpacked: {error}") from None
-
-
-def too_large(name: str) -> InputError:
-    """The refusal of more than `MAX_UNPACKED_BYTES`."""
-    return InputError(f"{name}: unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB; split it")
+    with _unpacking(name), zipfile.ZipFile(_raw(archive)) as packed:
+        entries = [e for e in packed.infolist() if not e.is_dir() and wanted(Path(e.filename))]
+        size = sum(entry.file_size for entry in entries)
+        if size > unpacking_room(packed_size(archive)):
+            raise too_packed(name)
+        if size > MAX_UNPACKED_BYTES:
+            raise too_large(name)
+        # Only these two methods stop unpacking at the size that an entry declares.
+        if any(e.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for e in entries):
+            raise InputError(f"{name}: is not zipped by the usual method, Deflate; unpack it first")
+        return [
+            Upload(f"{name}/{e.filename}", packed.open(e).read(e.file_size), e.compress_size)
+            for e in entries
+        ]
 
 
 def one(source: Source) -> Opened:
@@ -146,14 +163,50 @@ def _raw(source: Path | Upload) -> Path | BinaryIO:
     return source if isinstance(source, Path) else io.BufferedReader(io.BytesIO(source.content))
 
 
+def packed_size(source: Path | Upload) -> int:
+    """The bytes that the file took as the user gave it."""
+    if isinstance(source, Path):
+        return source.stat().st_size
+    return source.packed_bytes or len(source.content)
+
+
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Each decompressor has error types of its own.
+        raise InputError(f"{name}: cannot be read: {error}") from None
+
+
+class _Unpacked(io.RawIOBase):
+    """A decompressor's output, up to what the file's size allows."""
+
+    def __init__(self, stream: io.BufferedIOBase, name: str, room: int) -> None:
+        self._stream, self._name, self._room = stream, name, room
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with _unpacking(self._name):
+            size = self._stream.readinto(buffer)
+        self._room -= size
+        if self._room < 0:
+            raise too_packed(self._name)
+        return size
+
+
 @contextmanager
 def open_bytes(source: Path | Upload) -> Iterator[io.BufferedReader]:
     """The content, unpacked if it is gzip, bzip2, xz or Zstandard."""
-    try:
-        with xopen(_raw(source), "rb", threads=0) as stream:
-            yield io.BufferedReader(cast(io.RawIOBase, stream), 1 << 16)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"{name_of(source)}: cannot be read: {error}") from None
+    name = name_of(source)
+    with ExitStack() as opened:
+        with _unpacking(name):
+            stream = opened.enter_context(xopen(_raw(source), "rb", threads=0))
+            room = unpacking_room(packed_size(source))
+        yield io.BufferedReader(_Unpacked(cast(io.BufferedIOBase, stream), name, room), 1 << 16)
 
 
 def as_text(stream: io.BufferedReader) -> TextIO:

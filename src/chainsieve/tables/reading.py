@@ -1,8 +1,6 @@
 """One reader for every kind of table that users bring. The content decides, not the file name."""
 
-import io
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -12,9 +10,8 @@ import polars as pl
 
 from chainsieve.errors import InputError
 from chainsieve.nesting import decode_json
-from chainsieve.tables.delimited import BATCH_CHARACTERS, header_index, read_delimited, tidy
+from chainsieve.tables.delimited import BATCH_CHARACTERS, read_delimited
 from chainsieve.tables.files import (
-    MAX_UNPACKED_BYTES,
     Opened,
     Source,
     Upload,
@@ -23,11 +20,13 @@ from chainsieve.tables.files import (
     name_of,
     one,
     open_bytes,
+    packed_size,
     read_bytes,
     read_text,
-    too_large,
 )
-from chainsieve.tables.table import Table, column_key, records_table
+from chainsieve.tables.limits import MAX_UNPACKED_BYTES, check_shape, too_large, unpacking_room
+from chainsieve.tables.table import Table, column_key, literal_name, records_table
+from chainsieve.tables.workbooks import read_workbook
 
 __all__ = [
     "Documents",
@@ -83,21 +82,24 @@ def read_batches(
     *,
     header: bool = True,
     surplus: bool = False,
-    wanted: frozenset[str] | None = None,
+    wanted: Container[str] | None = None,
 ) -> Iterator[Table | Documents]:
     """The source in pieces of bounded size; at least one. Parquet gives only `wanted` keys."""
     name = name_of(source)
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        yield from _frame_batches(source.lazy(), name, None)
+        yield from _frame_batches(source.lazy(), name)
         return
     with open_bytes(source) as stream:
         start = stream.peek(256)[:256]
         if start.startswith(b"PAR1"):
             plain = isinstance(source, Path) and source.suffix.lower() == ".parquet"
             content = source if plain and isinstance(source, Path) else read_bytes(source)
-            yield from _frame_batches(pl.scan_parquet(content, glob=False), name, wanted)
+            room = unpacking_room(packed_size(source))
+            yield from _frame_batches(pl.scan_parquet(content, glob=False), name, wanted, room)
         elif start.startswith(b"PK\x03\x04"):
-            yield _read_workbook(read_bytes(source), name, header)
+            yield read_workbook(
+                Upload(name, read_bytes(source), packed_size(source)), header=header
+            )
         elif start.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")[:1] in (b"{", b"["):
             yield from _read_json(as_text(stream), name)
         else:
@@ -105,44 +107,27 @@ def read_batches(
 
 
 def _frame_batches(
-    frame: pl.LazyFrame, name: str, wanted: frozenset[str] | None
+    frame: pl.LazyFrame,
+    name: str,
+    wanted: Container[str] | None = None,
+    most_cells: int | None = None,
 ) -> Iterator[Table]:
     start = 0
     try:
+        names = frame.collect_schema().names()
+        if most_cells is not None:
+            check_shape(name, frame.select(pl.len()).collect().item(), len(names), most_cells)
+        columns = {literal_name(title): pl.nth(index) for index, title in enumerate(names)}
         if wanted is not None:
-            columns = frame.collect_schema().names()
-            frame = frame.select([c for c in columns if column_key(c) in wanted] or columns)
+            columns = {t: c for t, c in columns.items() if column_key(t) in wanted} or columns
+        frame = frame.select(column.alias(title) for title, column in columns.items())
         while (batch := frame.slice(start, BATCH_ROWS).collect()).height or not start:
             yield Table(batch, name, range(start + 1, start + 1 + batch.height), False)
             if batch.height < BATCH_ROWS:
                 return
             start += BATCH_ROWS
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name}: damaged or cut off: {str(error).splitlines()[0]}") from None
-
-
-def _read_workbook(content: bytes, name: str, header: bool) -> Table:
-    import fastexcel
-
-    try:
-        packed = zipfile.ZipFile(io.BytesIO(content))
-        if sum(entry.file_size for entry in packed.infolist()) > MAX_UNPACKED_BYTES:
-            raise too_large(name)
-        book = fastexcel.read_excel(content)
-        sheets = [
-            book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for title in book.sheet_names
-        ]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name}: not a readable xlsx workbook: {error}") from None
-    used = [sheet for sheet in sheets if sheet.height]
-    if len(used) != 1:
-        raise InputError(f"{name}: {len(used)} sheets hold data; save one as a file of its own")
-    cells = used[0].rename({old: f"column_{i + 1}" for i, old in enumerate(used[0].columns)})
-    sample = [list(row) for row in cells.head(40).fill_null("").rows()]
-    start = header_index(sample, name)
-    names = sample[start] if header else [""] * cells.width
-    return tidy(cells[start + header :], names, name, start + header + 1, decimal_comma=False)
 
 
 def _read_json(stream: TextIO, name: str) -> Iterator[Documents]:

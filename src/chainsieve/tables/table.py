@@ -1,7 +1,7 @@
 """A table as it stood in a user's file, able to say which row a fault is in."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -10,12 +10,25 @@ import msgspec
 import polars as pl
 
 from chainsieve.errors import InputError
+from chainsieve.tables.limits import check_shape
+
+_CELLS_FOR_EACH_FIELD = 20
 
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """A column name without its letter case, spaces and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+def keys_of(names: Iterable[str]) -> dict[str, str]:
+    """The names by their `column_key`. Of `Value` and `Value ($)`, the plainer has the key."""
+    return {column_key(name): name for name in sorted(names, key=len)[::-1]}
+
+
+def literal_name(name: str) -> str:
+    """The name, in brackets if Polars would take it for a pattern of columns."""
+    return f"({name})" if name == "*" or (name.startswith("^") and name.endswith("$")) else name
 
 
 @dataclass(frozen=True)
@@ -32,7 +45,7 @@ class Table:
     @cached_property
     def keys(self) -> dict[str, str]:
         """Column names by their `column_key`."""
-        return {column_key(name): name for name in reversed(self.frame.columns)}
+        return keys_of(self.frame.columns)
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that the table has, however its name is spelled."""
@@ -67,14 +80,15 @@ def records_table(
     records: Sequence[dict[str, Any]],
     name: str,
     rows: Sequence[int] | None = None,
-    wanted: frozenset[str] | None = None,
+    wanted: Container[str] | None = None,
 ) -> Table:
     """JSON objects as a table of text, which keeps 256-bit integers exact."""
     fields = dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape)
+    kept = [field for field in fields if wanted is None or column_key(field) in wanted]
+    check_shape(name, len(records), len(kept), sum(map(len, records)) * _CELLS_FOR_EACH_FIELD)
     columns = {
-        field: pl.Series(field, _texts(record.get(field) for record in records), pl.String)
-        for field in fields
-        if wanted is None or column_key(field) in wanted
+        literal_name(field): pl.Series(_texts(r.get(field) for r in records), dtype=pl.String)
+        for field in kept
     }
     return Table(pl.DataFrame(columns), name, rows or range(1, len(records) + 1), False)
 
