@@ -61,6 +61,10 @@ class FakeExplorer(LocalServer):
         self.service, self.key = service, key
         self.rows = defaultdict(list)
         self.code = {}
+        self.logs = []
+        """As `eth_getLogs` gives them."""
+        self.records = {}
+        """What a node's other methods return, by method."""
         self.requests, self.times = [], []
         self.script = deque()
         """Replies to give before behaving again; `None` lets one request through."""
@@ -113,11 +117,34 @@ class FakeExplorer(LocalServer):
             return self._state(call["method"], call["params"][0])
         if self.service == "etherscan" and query["module"] == "proxy":
             return self._state(query["action"], query.get("address"))
+        if query.get("module") == "logs":
+            return self._logs(query)
+        if "txhash" in query:
+            rows = self.rows["txlistinternal"]
+            return 200, {"status": "1", "message": "OK", "result": rows}
         if query.get("module") != "account":
             return self.error("Unknown module")
         return self._list(query)
 
+    def _logs(self, query):
+        wanted = {n: query[f"topic{n}"] for n in range(4) if f"topic{n}" in query}
+        if any(f"topic{a}_{b}_opr" not in query for a in wanted for b in wanted if a < b):
+            return self.error("Required query parameters missing: topic operator")
+        last = float("inf") if query["toBlock"] == "latest" else int(query["toBlock"])
+        padding = 4 if self.service == "blockscout" else 0
+        rows = [
+            log | {"topics": log["topics"] + [None] * (padding - len(log["topics"]))}
+            for log in self.logs
+            if all(log["topics"][n : n + 1] == [topic] for n, topic in wanted.items())
+            and query.get("address", log["address"]) == log["address"]
+            and int(query["fromBlock"]) <= int(log["blockNumber"], 16) <= last
+        ][:1000]
+        message = "OK" if rows else "No records found"
+        return 200, {"status": str(int(bool(rows))), "message": message, "result": rows}
+
     def _state(self, method, account):
+        if method.startswith(("eth_getTransaction", "eth_getBlock")):
+            return 200, {"jsonrpc": "2.0", "id": 1, "result": self.records.get(method)}
         result = self.code.get(account, b"") if method == "eth_getCode" else bytes(32)
         return 200, {"jsonrpc": "2.0", "id": 1, "result": "0x" + result.hex()}
 
@@ -136,7 +163,8 @@ class FakeExplorer(LocalServer):
             key=lambda row: int(row["blockNumber"]),
             reverse=query.get("sort", default_order) == "desc",
         )[(page - 1) * size : page * size]
-        if self.unindexed and query["action"] == "txlistinternal":
+        dropped_end = self.service == "blockscout" and int(query["endblock"]) >= 2**31
+        if (self.unindexed or dropped_end) and query["action"] == "txlistinternal":
             return 200, {"status": "2", "message": "Some are not yet processed", "result": rows}
         if not rows:
             return 200, {"status": "0", "message": _EMPTY[query["action"]], "result": []}

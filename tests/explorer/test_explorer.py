@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from chainsieve.chain.tokens import TRANSFER_TOPIC
 from chainsieve.errors import InputError, ServiceError
-from chainsieve.sources.explorer import Explorer, ExplorerRefusal, ExplorerSettings
-from chainsieve.sources.transfers import Kind
+from chainsieve.sources.explorer import BudgetSpent, Explorer, ExplorerRefusal, ExplorerSettings
+from chainsieve.sources.transfers import Cut, Kind
 from tests.explorer.fake import address
 
 OWNER, OTHER = address(1), address(2)
@@ -79,6 +80,7 @@ def test_a_long_history_ends_at_one_block_in_every_list(server):
     assert history.transfers["block"].max() == 999
     assert history.transfers.height == 1000
     assert history.notes == ("the history is too long, and was read up to block 999",)
+    assert history.partial == {OWNER: Cut.ROW_LIMIT}
 
 
 def test_the_cache_is_extended_from_its_last_block(server):
@@ -119,7 +121,7 @@ def test_a_damaged_cache_is_fetched_again(server, home):
 def test_passing_faults_are_retried(server):
     fill(server, [1, 2])
     server.script += [
-        server.error("Max calls per sec rate limit reached (3/sec)"),
+        server.error("Max rate limit reached, please use API Key for higher rate limit"),
         (429, b"", {"retry-after": "0"}),
         (502, b"<html>Bad gateway</html>"),
         (200, b'{"status": "1", "resu'),
@@ -242,3 +244,116 @@ def test_defaults_follow_the_keys(monkeypatch):
 def test_a_bad_url_is_refused(url):
     with pytest.raises(InputError, match="must look like"):
         ExplorerSettings.choose(url=url)
+
+
+@pytest.mark.parametrize(
+    ("text", "tries"),
+    [
+        ("Max calls per sec rate limit reached (3/sec)", 6),
+        ("Max daily rate limit reached. 110000 (100%) of 100000 day/limit", 1),
+        ("Too many invalid api key attempts, please try again later", 1),
+    ],
+)
+def test_only_a_limit_that_passes_is_waited_for(server, text, tries):
+    server.script += [server.error(text)] * 6
+    with pytest.raises(ServiceError):
+        fetch()
+    assert len(server.requests) == tries
+
+
+def test_blockscouts_reset_header_counts_milliseconds(server):
+    server.script.append((429, b"", {"x-ratelimit-reset": "150"}))
+    fetch(seconds=20)
+    assert server.times[1] - server.times[0] >= 0.15
+
+
+def test_the_keyless_default_says_that_it_is_deprecated(server, monkeypatch, caplog):
+    monkeypatch.setattr("chainsieve.sources.explorer_settings._BLOCKSCOUT_MAINNET", server.url)
+    for name in ("CHAINSIEVE_EXPLORER_URL", f"{server.service.upper()}_API_KEY"):
+        monkeypatch.delenv(name)
+    server.script.append((410, b""))
+    refused = pytest.raises(ExplorerRefusal, match=r"410.*set ETHERSCAN_API_KEY")
+    with Explorer(ExplorerSettings.choose("blockscout")) as explorer, refused:
+        explorer.history(OWNER)
+    assert "deprecated" in caplog.text
+
+
+def test_unindexed_transactions_make_a_history_partial_but_inner_calls_do_not(server):
+    server.unindexed = True
+    assert fetch().partial == {}
+    server.script.append((200, {"status": "2", "message": "Not yet", "result": []}))
+    assert fetch().partial == {OWNER: Cut.UNINDEXED}
+
+
+def test_a_range_of_blocks_neither_reads_nor_caches_beyond_itself(server):
+    fill(server, [1, 5, 9, 12])
+    with Explorer(ExplorerSettings.choose()) as explorer:
+        for _ in range(2):
+            part = explorer.history(OWNER, first_block=5, last_block=9)
+            assert (values(part), part.partial, part.supplied) == ([2, 3], {}, set(Kind))
+            assert values(explorer.history(OWNER, last_block=5)) == [1, 2]
+            assert values(explorer.history(OWNER)) == [1, 2, 3, 4]
+
+
+def test_no_request_is_sent_beyond_the_budget(server):
+    with Explorer(ExplorerSettings.choose(), budget=4) as explorer:
+        explorer.history(OWNER)
+        with pytest.raises(BudgetSpent):
+            explorer.history(OTHER)
+        assert explorer.requests == len(server.requests) == 4
+
+
+def test_a_history_knows_its_chain_its_tokens_and_their_methods(server):
+    usdc = "0x833589fcd6edb6e08f4c7c32d4f71b54bda02913"
+    row = {"contractAddress": usdc, "tokenDecimal": "", "functionName": "multicall(bytes[] data)"}
+    server.add(OWNER, OTHER, 5, block=1, action="tokentx", **row)
+    server.add(OTHER, OWNER, "", block=2, action="tokentx", tokenDecimal="", tokenID=7)
+    with Explorer(ExplorerSettings.choose(chain_id="base")) as explorer:
+        history = explorer.history(OWNER)
+    assert history.network.name == "base"
+    assert history.transfers.select("value", "decimals").rows() == [("5", 6), ("1", 0)]
+    assert history.signings["method"].to_list() == ["multicall"]
+
+
+def word(account):
+    return f"0x{account[2:]:0>64}"
+
+
+def log(block, index, sender=OWNER):
+    topics = [TRANSFER_TOPIC, word(sender), word(OTHER)]
+    fields = {"address": address(9), "topics": topics, "data": word("0x07")}
+    return fields | {"blockNumber": hex(block), "logIndex": hex(index)}
+
+
+def test_logs_are_read_across_pages_and_never_in_part(server):
+    wanted = [log(n // 7, n) for n in range(2_100)]
+    server.logs = [log(0, 0, OTHER), *wanted]
+    topics = [TRANSFER_TOPIC, word(OWNER)]
+    with Explorer(ExplorerSettings.choose()) as explorer:
+        assert explorer.logs(topics) == wanted
+        assert explorer.logs(topics, address(9), first_block=1, last_block=1) == wanted[7:14]
+        assert explorer.logs([None, None, word(OWNER)]) == []
+        server.logs = [log(5, n) for n in range(1_001)]
+        with pytest.raises(ServiceError, match="too many"):
+            explorer.logs(topics)
+
+
+def test_a_transaction_gives_its_three_kinds_of_transfer(server):
+    hash_ = "0x" + "ab" * 32
+    own = {"hash": hash_, "blockNumber": "0x9", "from": OWNER, "to": OTHER, "value": "0x1"}
+    receipt = {"transactionHash": hash_, "from": OWNER, "cumulativeGasUsed": "0x1"}
+    with Explorer(ExplorerSettings.choose()) as explorer:
+        with pytest.raises(InputError, match="no mined transaction"):
+            explorer.transaction(hash_)
+        server.add(OTHER, address(3), 2, block=9, action="txlistinternal", errCode="")
+        server.records = {
+            "eth_getTransactionByHash": own | {"nonce": "0x0", "input": "0x", "gas": "0x1"},
+            "eth_getTransactionReceipt": receipt
+            | {"status": "0x1", "logs": [log(9, 0) | {"transactionHash": hash_}]},
+            "eth_getBlockByNumber": {"timestamp": hex(1_600_000_108)},
+        }
+        transfers = explorer.transaction(hash_).transfers.sort("value")
+    assert transfers.select("kind", "value", "hash", "time").rows() == [
+        (kind, value, hash_, 1_600_000_108)
+        for kind, value in (("normal", "1"), ("internal", "2"), ("token", "7"))
+    ]

@@ -251,9 +251,14 @@ def test_equal_transfers_in_one_transaction_stay_two_across_overlapping_files():
 
 
 def test_log_indexes_tell_twins_in_two_files_apart_and_base_units_stay_base():
-    assert (
-        amounts(logs(TWINS[:1]), logs(TWINS[:1], 1), logs(TWINS[:1])) == [("2500000", "base")] * 2
-    )
+    one = [TWINS[0]._replace(asset=s.address("unknown token"))]
+    assert amounts(logs(one), logs(one, 1), logs(one)) == [("2500000", "base")] * 2
+
+
+def test_a_well_known_token_of_the_chain_has_its_decimals():
+    usdc = logs([TWINS[0]._replace(asset="0x833589fcd6edb6e08f4c7c32d4f71b54bda02913")])
+    for chain, amount in (("base", "2.5"), ("ethereum", "2500000")):
+        assert chainsieve.history(Upload("logs", usdc.encode()), chain=chain)[0, "amount"] == amount
 
 
 def test_a_spreadsheets_rounding_makes_no_second_transfer():

@@ -6,7 +6,7 @@ from chainsieve.sources.transfers import ETHER_DECIMALS
 from chainsieve.tables.cells import plain_numbers
 from chainsieve.tables.table import Table
 
-_UNITS = {"wei": 0, "gwei": 9, "eth": 18, "ether": 18}
+_UNITS = {"wei": 0, "gwei": 9}
 _MAX_DIGITS = 78
 _MAX_DECIMALS = 255
 
@@ -27,32 +27,39 @@ def base_units(table: Table, column: str) -> pl.Series:
     cells = cells.cast(pl.String)
     if cells.str.contains(rf"^(?:0|[1-9][0-9]{{0,{_MAX_DIGITS - 1}}})$").all():
         return cells
-    if cells.str.starts_with("0x").all():
-        table.reject(~cells.str.contains("^0x[0-9a-fA-F]{0,64}$"), column, "not a 256-bit number")
-        return from_hex(cells)
+    if (hexadecimal := cells.str.starts_with("0x").fill_null(False)).any():
+        faulty = hexadecimal & ~cells.str.contains("^0x[0-9a-fA-F]{0,64}$")
+        table.reject(faulty, column, "not a 256-bit number")
+        cells = from_hex(cells.set(~hexadecimal, None)).fill_null(cells)
+        if (hexadecimal | cells.is_null()).all():
+            return cells
     digits, decimals = _exact(table, column, cells, 0)
     table.reject(decimals > 0, column, "but this layout counts in wei or base units")
     return digits
 
 
-def ether(table: Table, column: str) -> pl.Series:
-    """A column of ether, perhaps with units as in `0.5 ETH` or `3 wei`, as digits of wei."""
-    cells = table.frame[column].cast(pl.String)
+def ether(table: Table, column: str, cells: pl.Series | None = None) -> pl.Series:
+    """A column of the coin, perhaps with units as in `0.5 POL` or `3 wei`, as digits of wei."""
+    cells = (table.frame[column] if cells is None else cells).cast(pl.String)
     number = cells
     shift: int | pl.Series = ETHER_DECIMALS
-    if cells.str.contains("(?i)eth|wei").any():
-        unit = cells.str.extract(r"(?i)[\d\s](g?wei|eth(?:er)?)$").str.to_lowercase()
+    if cells.str.contains("[A-Za-z]$").any():
+        unit = cells.str.extract(r"(?i)[\d\s](g?wei)$").str.to_lowercase()
         shift = unit.replace_strict(_UNITS, default=ETHER_DECIMALS, return_dtype=pl.Int64)
-        number = cells.str.replace(r"(?i)\s*(g?wei|eth(er)?)$", "")
+        number = cells.str.replace(r"(?i)(\d)(?:\s+[a-z]{1,10}|g?wei|eth(?:er)?)$", "$1")
     # Digits below one wei are the noise of a spreadsheet's floats.
     digits, decimals = _exact(table, column, number, shift)
     kept = (pl.lit(digits).str.len_bytes() - decimals.cast(pl.Int64)).clip(0)
     return pl.select(pl.lit(digits).str.slice(0, kept).str.pad_start(1, "0")).to_series()
 
 
-def whole_tokens(table: Table, column: str) -> tuple[pl.Series, pl.Series]:
+def whole_tokens(
+    table: Table, column: str, cells: pl.Series | None = None
+) -> tuple[pl.Series, pl.Series]:
     """A column of whole tokens, as digits and decimals."""
-    return _exact(table, column, table.frame[column].cast(pl.String), 0)
+    return _exact(
+        table, column, (table.frame[column] if cells is None else cells).cast(pl.String), 0
+    )
 
 
 def _exact(

@@ -2,101 +2,166 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+from chainsieve.chain.addresses import is_address
 from chainsieve.errors import InputError
-from chainsieve.sources.layouts import KNOWN_COLUMNS
-from chainsieve.sources.transfers import Kind
+from chainsieve.sources.layouts import KNOWN_COLUMNS, Layout, recognise
+from chainsieve.sources.nested_records import NESTING_KEYS, Record, flatten, take_apart
+from chainsieve.sources.ownership import Export
+from chainsieve.sources.transfers import Cut, Kind
 from chainsieve.tables.reading import Documents
-from chainsieve.tables.table import Table, records_table
-
-Record = dict[str, Any]
+from chainsieve.tables.table import Table, keys_of, records_table
 
 _EMPTY_REPLIES = {
     "no internal transactions found": Kind.INTERNAL,
     "no token transfers found": Kind.TOKEN,
 }
-_WRAPPERS = ("result", "block", "receipts", "transaction", "tx", "receipt", "logs")
+_LIST_NAMES = ("result", "items", "data", "rows", "transfers", "transactions", "receipts")
+_CURSORS = ("next_page_params", "pageKey", "cursor", "next_offset", "next_uri")
+_PAGING = ("pagination", "links", "link")
+_MORE = ("has_more", "next", "prev")
 _MAX_DEPTH = 8
 
 
-class Unwrapped:
-    """The records inside some JSON values, and what the replies around them said."""
+class _Group(NamedTuple):
+    """Records that can share a table: those that spell the main fields alike."""
 
-    def __init__(self, documents: Documents) -> None:
-        self.notes: list[str] = []
-        self.empty_lists: set[Kind] = set()
-        """Lists that an explorer said are empty. Etherscan's reply does not say which it was."""
-        self._name = documents.name
-        self._groups: dict[str, tuple[list[Record], list[int]]] = defaultdict(lambda: ([], []))
-        self._single = len(documents.values) == 1
+    layout: Layout | None
+    spellings: tuple[str | None, ...] = ()
+
+
+@lru_cache(maxsize=1024)
+def _group_of(names: tuple[str, ...], layout: Layout | None = None) -> _Group:
+    keys = keys_of(names)
+    if (layout := layout or recognise(keys)) is None:
+        return _Group(None)
+    main = "hash", "block", "time", "from", "value", "token", "decimals", "succeeded"
+    return _Group(layout, tuple(layout.column(keys, name) for name in main))
+
+
+class Unwrapped:
+    """The records in one file. What the replies around them say goes to its `Export`."""
+
+    def __init__(self, export: Export) -> None:
+        self._export = export
+        self._groups: dict[_Group, tuple[list[Record], list[int]]] = defaultdict(lambda: ([], []))
+        self._last_pages = self._other_pages = 0
+
+    def tables(self, documents: Documents) -> Iterator[tuple[Table, Layout | None]]:
         for row, value in zip(documents.rows, documents.values, strict=True):
             self._visit(value, row, 0)
+        for (layout, _), (records, rows) in self._groups.items():
+            numbers = None if len(documents.values) == 1 else rows
+            table = records_table(records, documents.name, numbers, layout and KNOWN_COLUMNS)
+            yield (with_recipient(table, layout) if layout else table), layout
+        self._groups.clear()
 
-    def tables(self) -> Iterator[Table]:
-        for records, rows in self._groups.values():
-            numbers = None if self._single else rows
-            yield records_table(records, self._name, numbers, KNOWN_COLUMNS)
+    def finish(self) -> None:
+        if self._other_pages and not self._last_pages:
+            self._export.cut = Cut.ROW_LIMIT
+            self._export.notes["the reply says that more pages follow"] = None
 
-    def _add(self, group: str, record: Record, row: int) -> None:
-        records, rows = self._groups[group]
+    def _add(self, record: Record, row: int, layout: Layout | None = None) -> None:
+        records, rows = self._groups[_group_of(tuple(record), layout)]
         records.append(record)
         rows.append(row)
 
-    def _visit(self, value: Any, row: int, depth: int) -> None:
-        where = f"{self._name}, row {row}"
+    def _error(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self._export.name}, row {row}: {cause}")
+
+    def _visit(self, value: Any, row: int, depth: int, *, more: bool = False) -> None:
         if isinstance(value, list) and depth < _MAX_DEPTH:
             for item in value:
                 self._visit(item, row, depth + 1)
         elif not isinstance(value, dict) or depth >= _MAX_DEPTH:
-            raise InputError(f"{where}: expected a transaction, block, receipt or explorer reply")
-        elif "from" in value or "from_address" in value:
-            self._visit_record(value, row, depth)
+            raise self._error(row, "expected a transaction, block, receipt or explorer reply")
+        elif "from" in value or "from_address" in value or "action" in value:
+            self._visit_record(value, row)
         elif "message" in value and "result" in value:
             self._visit_explorer_reply(value, row, depth)
         elif "jsonrpc" in value and value.get("result") is None:
             cause = str(value.get("error", "its result is null"))[:200]
-            raise InputError(f"{where}: a node's reply that holds no data: {cause}")
-        elif isinstance(value.get("transactions"), list):
+            raise self._error(row, f"a node's reply that holds no data: {cause}")
+        elif "number" in value and isinstance(value.get("transactions"), list):
             self._visit_block(value, row)
-        elif inner := [key for key in _WRAPPERS if isinstance(value.get(key), dict | list)]:
-            for key in inner:
-                self._visit(value[key], row, depth + 1)
+        elif _group_of(tuple(value)).layout or not _is_wrapper(value):
+            if value.get("error") and "trace_type" not in value:
+                cause = str(value.get("error_message") or value["error"])[:200]
+                raise self._error(row, f"a service's error, not a history: {cause}")
+            self._visit_record(value, row)
         else:
-            self._visit_record(value, row, depth)
+            self._visit_wrapper(value, row, depth, more=more)
 
-    def _visit_record(self, record: Record, row: int, depth: int) -> None:
-        if isinstance(record.get("logs"), list):
-            self._add("receipt", record, row)
-            self._visit(record["logs"], row, depth + 1)
-        elif "item_id" in record:  # ethereum-etl streams every type into one file.
-            self._add(f"stream {record.get('type')}", record, row)
-        else:
-            # Lists of several kinds may have been joined into one array.
-            marks = ("topics", "tokenDecimal", "tokenID", "errCode", "token_address")
-            self._add(next((mark for mark in marks if mark in record), "other"), record, row)
+    def _visit_record(self, record: Record, row: int) -> None:
+        if NESTING_KEYS.isdisjoint(record) and not isinstance(record.get("from"), dict):
+            self._add(record, row)
+            return
+        flat = flatten(record)
+        for part, layout in take_apart(flat, _group_of(tuple(flat)).layout, self._export):
+            self._add(part, row, layout)
+
+    def _visit_wrapper(self, wrapper: Record, row: int, depth: int, *, more: bool) -> None:
+        """Every list of objects in it is read, whatever it is called."""
+        paging = [inner for key in _PAGING if isinstance(inner := wrapper.get(key), dict)]
+        more |= any(map(wrapper.get, _CURSORS)) or any(p.get(k) for p in paging for k in _MORE)
+        if "items" in wrapper:  # Covalent says whose they are, and from which chain.
+            if is_address(owner := str(wrapper.get("address")).lower()):
+                self._export.stated_owners.add(owner)
+            if type(chain := wrapper.get("chain_id")) is int and chain > 0:
+                self._export.chain.ids.add(chain)
+        for key, inner in wrapper.items():
+            if _holds_records(key, inner) and key not in (*_CURSORS, *_PAGING, "metadata"):
+                self._visit(inner, row, depth + 1, more=more)
+                if isinstance(inner, list):
+                    self._other_pages += more
+                    self._last_pages += not more
 
     def _visit_block(self, block: Record, row: int) -> None:
         header = {"timestamp": block.get("timestamp"), "number": block.get("number")}
-        self._add("block", header | {"miner": block.get("miner")}, row)
+        self._add(header | {"miner": block.get("miner")}, row)
         dated = {"timestamp": header["timestamp"], "blockNumber": header["number"]}
         for transaction in block["transactions"]:
             if not isinstance(transaction, dict):
-                cause = "the block lists only hashes; ask the node for full transactions"
-                raise InputError(f"{self._name}, row {row}: {cause}")
-            self._add("transaction", {"to": None} | transaction | dated, row)
+                raise self._error(row, "the block lists only hashes; ask for full transactions")
+            self._visit_record(transaction | dated, row)
+        if isinstance(withdrawals := block.get("withdrawals"), list):
+            self._export.left_out["validator withdrawals"] += len(withdrawals)
         self._visit(block.get("receipts") or [], row, 1)
 
     def _visit_explorer_reply(self, reply: Record, row: int, depth: int) -> None:
-        result, message = reply["result"], str(reply["message"])
-        partial = str(reply.get("status")) == "2"
-        if partial:
-            self.notes.append(f"{self._name}: the explorer had not indexed all of these rows")
-        if isinstance(result, list) and (result or partial or str(reply.get("status")) == "1"):
+        result, message, status = reply["result"], str(reply["message"]), str(reply.get("status"))
+        if status == "2":
+            self._export.notes["the explorer had not indexed all of these rows"] = None
+            self._export.cut = Cut.UNINDEXED if result else self._export.cut
+        if isinstance(result, list) and (result or status in ("1", "2")):
             self._visit(result, row, depth + 1)
         elif result == [] and message.startswith("No "):
+            # Etherscan's reply does not say which list it was.
             if kind := _EMPTY_REPLIES.get(message.lower()):
-                self.empty_lists.add(kind)
+                self._export.kinds.add(kind)
         else:
             cause = str(result or message)[:200]
-            raise InputError(f"{self._name}: an explorer's error, not a history: {cause}")
+            raise InputError(f"{self._export.name}: an explorer's error, not a history: {cause}")
+
+
+def _is_wrapper(value: Record) -> bool:
+    pays = "value" in value or "amount" in value
+    return not pays and any(_holds_records(key, inner) for key, inner in value.items())
+
+
+def _holds_records(key: str, value: Any) -> bool:
+    if isinstance(value, list):
+        return isinstance(value[0], dict | list) if value else key in _LIST_NAMES
+    return isinstance(value, dict) and (
+        "from" in value or "from_address" in value or _is_wrapper(value)
+    )
+
+
+def with_recipient(table: Table, layout: Layout) -> Table:
+    """JSON leaves out null fields, so a list of nothing but creations has no `to`."""
+    if layout.column(table.keys, "to"):
+        return table
+    name = layout.columns.get("to", "to")
+    return Table(table.frame.with_columns(**{name: None}), table.name, table.rows, False)

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import parse_qsl, urlsplit
 
+from chainsieve.chain.networks import ETHEREUM, Network
+from chainsieve.chain_settings import find_network
 from chainsieve.errors import InputError
 
 MAX_ROWS = 20_000
 """Of each list of one account, by default."""
 
-_MAINNET = 1
 _ETHERSCAN = "https://api.etherscan.io/v2/api"
 _BLOCKSCOUT_HOSTED = "https://api.blockscout.com/v2/api"
 _BLOCKSCOUT_MAINNET = "https://eth.blockscout.com/api"
@@ -27,6 +28,12 @@ class ExplorerKind(StrEnum):
 
 # Requests a second on each service's free plan.
 _FREE_RATES = {ExplorerKind.ETHERSCAN: 3.0, ExplorerKind.BLOCKSCOUT: 5.0}
+_KEYLESS_RATE = 3.0
+
+KEY_ADVICE = (
+    "Blockscout has deprecated its keyless API: set ETHERSCAN_API_KEY or BLOCKSCOUT_API_KEY. "
+    "Both keys are free"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +52,11 @@ class ExplorerSettings:
         cls,
         service: str | None = None,
         url: str | None = None,
-        chain_id: int = _MAINNET,
+        chain_id: Network | str | int | None = None,
         rate: float | None = None,
     ) -> "ExplorerSettings":
         """Fill in what is not given: Etherscan if its key is set, and otherwise Blockscout."""
+        chain_id = find_network(chain_id).id
         url = url or os.environ.get("CHAINSIEVE_EXPLORER_URL") or ""
         kind = _kind(service, url)
         key = os.environ.get(kind.key_variable, "").strip()
@@ -57,12 +65,18 @@ class ExplorerSettings:
             key = query.get("apikey", key)
             named = query.get("chainid") or query.get("chain_id")
             if named not in (None, str(chain_id)):
-                raise InputError("the explorer URL names another chain: give it with --chain-id")
+                raise InputError("the explorer URL names another chain: give it with --chain")
         else:
             url = _public_url(kind, key, chain_id)
         if rate is not None and not rate > 0:
             raise InputError("--rate must be above 0")
-        return cls(kind, url, chain_id, rate or _FREE_RATES[kind], key)
+        usual = _KEYLESS_RATE if url == _BLOCKSCOUT_MAINNET else _FREE_RATES[kind]
+        return cls(kind, url, chain_id, rate or usual, key)
+
+    @property
+    def deprecated(self) -> bool:
+        """Whether this is the keyless API that is used when no key is set."""
+        return self.url == _BLOCKSCOUT_MAINNET and not self.key
 
     @property
     def host(self) -> str:
@@ -112,7 +126,7 @@ def _public_url(kind: ExplorerKind, key: str, chain_id: int) -> str:
         return _ETHERSCAN if kind == ExplorerKind.ETHERSCAN else _BLOCKSCOUT_HOSTED
     if kind == ExplorerKind.ETHERSCAN:
         raise InputError("Etherscan needs a key: set ETHERSCAN_API_KEY")
-    if chain_id != _MAINNET:
+    if chain_id != ETHEREUM.id:
         raise InputError(
             f"for chain {chain_id}, set ETHERSCAN_API_KEY or BLOCKSCOUT_API_KEY, "
             "or give the chain's own Blockscout with --explorer-url"

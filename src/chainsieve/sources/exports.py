@@ -1,23 +1,27 @@
 """Reading export files of any known layout into one history."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from chainsieve.chain.networks import Network, network_of
+from chainsieve.chain.networks import Network
+from chainsieve.chain_settings import find_network
 from chainsieve.errors import InputError
 from chainsieve.progress import log
+from chainsieve.sources.claims import join_signings, with_known_tokens
 from chainsieve.sources.documents import Unwrapped
-from chainsieve.sources.layouts import API_LAYOUTS, KNOWN_COLUMNS, Holds, recognise
+from chainsieve.sources.export_networks import chain_ids, network_notes, settle_network
+from chainsieve.sources.fields import Fields
+from chainsieve.sources.layouts import KNOWN_COLUMNS, Holds, Layout, recognise
 from chainsieve.sources.merging import ORIGIN, count_once, merge_transfers
-from chainsieve.sources.ownership import Export, find_owners
-from chainsieve.sources.rows import Fields, transfer_rows
-from chainsieve.sources.transfers import MAINNET, SCHEMA, Cut, History, Kind
+from chainsieve.sources.ownership import Export, find_cuts, find_owners
+from chainsieve.sources.rows import minted_rows, transfer_rows
+from chainsieve.sources.transfer_events import transfer_events
+from chainsieve.sources.transfers import SCHEMA, Cut, History, Kind
+from chainsieve.sources.unread_columns import check_unread
 from chainsieve.tables.files import Opened, Source, expand, name_of
 from chainsieve.tables.reading import Documents, read_batches
-from chainsieve.tables.table import Table, column_key, records_table
+from chainsieve.tables.table import Table
 
 __all__ = [
     "ExportReader",
@@ -27,11 +31,9 @@ __all__ = [
     "holds_history",
     "merge_transfers",
     "read_history",
-    "transfers_from_records",
 ]
 
-# Where explorers cut a download or a reply short.
-_ROW_LIMITS = (1_000, 5_000, 10_000)
+_OTHER_CHAINS = "rows from other chains"
 
 
 class NotAHistoryError(InputError):
@@ -41,7 +43,10 @@ class NotAHistoryError(InputError):
 def read_history(
     sources: Source | Iterable[Source], chain: Network | str | int | None = None
 ) -> History:
-    """Every transfer in the files, folders, globs or data frames, counted once."""
+    """Every transfer in the files, folders, globs or data frames, counted once.
+
+    `chain` is their network, or its name or id, for files that do not say.
+    """
     reader = ExportReader(chain)
     return history_of(reader, reader.read(expand(sources)))
 
@@ -65,23 +70,6 @@ def holds_history(files: Iterable[Opened]) -> bool:
     except NotAHistoryError:
         return False
     return True
-
-
-def transfers_from_records(
-    records: Sequence[dict[str, Any]], kind: Kind, name: str
-) -> pl.DataFrame:
-    """The transfers in the `result` of an Etherscan or Blockscout API reply."""
-    if not records:
-        return pl.DataFrame(schema=SCHEMA)
-    table = records_table(records, name, wanted=KNOWN_COLUMNS)
-    return transfer_rows(Fields(_with_recipient(table), API_LAYOUTS[kind]))
-
-
-def _with_recipient(table: Table) -> Table:
-    """JSON leaves out null fields, so a list of nothing but creations has no `to`."""
-    if table.find("from") and not table.find("to", "tx_to"):
-        return Table(table.frame.with_columns(to=None), table.name, table.rows, False)
-    return table
 
 
 def complete(
@@ -108,23 +96,24 @@ class ExportReader:
     """Reads files batch by batch, and remembers what they show about the history as a whole."""
 
     def __init__(self, chain: Network | str | int | None = None) -> None:
-        self.network = chain if isinstance(chain, Network) else network_of(chain or MAINNET)
         self.exports: list[Export] = []
-        self.notes: dict[str, None] = {}
-        self._not_transfers: Counter[str] = Counter()
+        self._given = None if chain is None else find_network(chain)
 
     def read(self, files: Iterable[Opened]) -> Iterator[tuple[Holds, pl.DataFrame]]:
         """Batches of transfers (with `ORIGIN`, not yet counted once), receipts and blocks."""
         labels_only = []
         for file in files:
-            export = Export(name_of(file))
-            for table in self._tables(file, export):
-                if _lists_accounts(table):
+            export, limits = Export(name_of(file)), set[int]()
+            for table, layout in _tables(file, export):
+                if layout is None and _lists_accounts(table):
                     labels_only.append(table.name)
                     break
-                yield self._convert(table, export)
+                if layout is None:
+                    raise _unknown(table)
+                limits.update(layout.row_limits if layout.account_list else ())
+                yield self._convert(Fields.of(table, layout), export)
             else:
-                self.exports.append(export)
+                self._finish(export, limits)
         if not self.exports:
             cause = "lists accounts, not transfers" if labels_only else "no file to read"
             raise NotAHistoryError(f"{''.join(labels_only[:1]) or 'history'}: {cause}")
@@ -133,78 +122,97 @@ class ExportReader:
 
     def history(self, transfers: pl.DataFrame) -> History:
         """The history of all that was read, given its transfers or any share of them."""
-        notes = list(self.notes)
-        notes += [
-            f"{name}: {n:,} logs are not transfers" for name, n in self._not_transfers.items()
-        ]
-        notes += [
-            f"{export.name}: has exactly {export.rows:,} rows, where explorers cut a list short"
-            for export in self.exports
-            if export.account_list and export.rows in _ROW_LIMITS
-        ]
-        owners, lacking = find_owners(self.exports)
-        supplied = frozenset(kind for export in self.exports for kind in export.kinds)
-        partial = {
-            owner: Cut.ROW_LIMIT
-            for export in self.exports
-            if export.account_list and export.rows in _ROW_LIMITS
-            for owner in export.candidates
-        }
-        return History(transfers, supplied, owners, tuple(notes), lacking, partial, self.network)
+        exports = self.exports
+        clues = [(export.name, export.chain) for export in exports]
+        network = settle_network(clues, self._given)
+        claims = [export.claims for export in exports]
+        transfers, token_notes = with_known_tokens(transfers, claims, network)
+        notes = [f"{export.name}: {note}" for export in exports for note in export.notes]
+        owners, lacking = find_owners(exports)
+        return History(
+            transfers,
+            frozenset(kind for export in exports for kind in export.kinds),
+            owners,
+            (*network_notes(clues, network), *notes, *token_notes),
+            lacking,
+            find_cuts(exports, owners),
+            network,
+            {address: name for each in claims for address, name in each.names.items()},
+            join_signings(claims),
+        )
 
-    def _tables(self, file: Opened, export: Export) -> Iterator[Table]:
-        for batch in read_batches(file, wanted=KNOWN_COLUMNS):
-            if isinstance(batch, Documents):
-                unwrapped = Unwrapped(batch)
-                export.kinds |= unwrapped.empty_lists
-                self.notes |= dict.fromkeys(unwrapped.notes)
-                yield from map(_with_recipient, unwrapped.tables())
-            else:
-                yield batch
+    def _finish(self, export: Export, row_limits: set[int]) -> None:
+        if self._given and export.left_out[_OTHER_CHAINS] and not export.rows:
+            raise InputError(f"{export.name}: has no row from {self._given.name}; check --chain")
+        if (rows := export.rows + export.left_out.total()) in row_limits:
+            export.cut = Cut.ROW_LIMIT
+            export.notes[f"has exactly {rows:,} rows, where explorers cut a list short"] = None
+        for what, count in (+export.left_out).items():
+            export.notes[f"left out {count:,} {what}"] = None
+        self.exports.append(export)
 
-    def _convert(self, table: Table, export: Export) -> tuple[Holds, pl.DataFrame]:
-        layout = recognise(table)
-        if layout is None:
-            shown = ", ".join(name[:30] for name in table.frame.columns[:12]) or "none known"
-            raise NotAHistoryError(
-                f"{table.name}: not a history in any known layout, so the unit of its amounts "
-                f"is unknown. Its columns: {shown}"
-            )
-        fields = Fields(table, layout)
+    def _convert(self, fields: Fields, export: Export) -> tuple[Holds, pl.DataFrame]:
+        layout = fields.layout
         if layout.holds is Holds.BLOCKS:
-            return layout.holds, pl.DataFrame(
-                {"block": fields.integers("block"), "time": fields.times()}
-            )
+            times = {"block": fields.integers("block"), "time": fields.times()}
+            return layout.holds, pl.DataFrame(times)
         if layout.holds is Holds.RECEIPTS:
-            outcome = {
-                "reverted": ~fields.flags("succeeded"),
-                "created": fields.addresses("created"),
-            }
-            return layout.holds, pl.DataFrame({"hash": fields.hashes(), **outcome})
+            reverted, created = ~fields.flags("succeeded"), fields.addresses("created")
+            outcomes = {"hash": fields.hashes(), "reverted": reverted, "created": created}
+            return layout.holds, pl.DataFrame(outcomes)
+        fields = self._transfers_among(fields, export)
+        coins = check_unread(fields)
         transfers = transfer_rows(fields)
-        if transfers.height < table.frame.height:
-            self._not_transfers[table.name] += table.frame.height - transfers.height
-        if _is_another_chain(fields):
-            self.notes[f"{table.name}: is not from mainnet, where the model was trained"] = None
         export.kinds |= {layout.kind} if layout.kind else set(map(Kind, transfers["kind"].unique()))
         export.account_list |= layout.account_list
         export.observe(transfers, _incoming(fields, transfers))
+        export.chain.observe(fields, transfers, coins)
+        export.claims.observe(fields, transfers)
+        if fields.column("mint"):
+            transfers = pl.concat([transfers, minted_rows(fields, transfers)])
         origin = pl.lit(len(self.exports), pl.UInt32).alias(ORIGIN)
         return Holds.TRANSFERS, transfers.with_columns(origin)
+
+    def _transfers_among(self, fields: Fields, export: Export) -> Fields:
+        """Without the rows that are no mined transfers of this chain, which are counted."""
+
+        def leaving_out(what: str, rest: Fields) -> Fields:
+            export.left_out[what] += fields.table.frame.height - rest.table.frame.height
+            return rest
+
+        if self._given and fields.column("chain"):
+            ours = (chain_ids(fields) == self._given.id).fill_null(True)
+            fields = leaving_out(_OTHER_CHAINS, fields.filter(ours))
+        if fields.column("pending"):
+            pending = fields.text("pending").str.contains("pending").fill_null(False)
+            fields = leaving_out("pending transactions", fields.filter(~pending))
+        if fields.layout.holds is Holds.LOGS:
+            fields = leaving_out("logs that are no Transfer events", transfer_events(fields))
+        return fields
+
+
+def _tables(file: Opened, export: Export) -> Iterator[tuple[Table, Layout | None]]:
+    replies = Unwrapped(export)
+    for batch in read_batches(file, wanted=KNOWN_COLUMNS):
+        if isinstance(batch, Documents):
+            yield from replies.tables(batch)
+        else:
+            yield batch, recognise(batch.keys)
+    replies.finish()
+
+
+def _unknown(table: Table) -> NotAHistoryError:
+    shown = ", ".join(name[:30] for name in table.frame.columns[:12]) or "none"
+    return NotAHistoryError(
+        f"{table.name}: not a history in any known layout, so the unit of its amounts is unknown. "
+        f"Its columns: {shown}"
+    )
 
 
 def _lists_accounts(table: Table) -> bool:
     """Whether this is a file of labels or addresses, which often lies beside the histories."""
-    counterparty = table.find("from", "from_address", "topics", "topic0")
-    return bool(table.find("address") and not counterparty)
-
-
-def _is_another_chain(fields: Fields) -> bool:
-    if (coin := fields.column("value_in")) and not column_key(coin).endswith("eth"):
-        return True
-    chain = fields.table.find("chain_id")
-    stated = chain and fields.table.frame[chain].cast(pl.String).first(ignore_nulls=True)
-    return stated not in (None, str(MAINNET), hex(MAINNET), "0x0")
+    parties = table.find("from", "from_address", "sender", "counterparty", "topics", "topic0")
+    return bool(table.find("address") and not parties)
 
 
 def _incoming(fields: Fields, transfers: pl.DataFrame) -> pl.Series:

@@ -30,4 +30,5 @@ def list_transfers(history: History, accounts: list[str] | None = None) -> pl.Da
         "block",
         "call",
         "creates",
+        chain_id=pl.lit(history.network.id or None, pl.Int64),
     )

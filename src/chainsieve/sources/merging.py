@@ -43,11 +43,12 @@ def _one_per_hash(rows: pl.DataFrame) -> pl.DataFrame:
         return rows
     repeated = rows["hash"].is_duplicated()
     # Each file may know something that another lacks, such as the outcome or the time.
+    # Rows with other parties are other payments, whatever a file calls them.
     joined = (
         rows.filter(repeated)
         .sort(_precision(), descending=True, maintain_order=True)
-        .group_by("hash", maintain_order=True)
-        .agg(pl.exclude("failed").first(ignore_nulls=True), pl.col("failed").any())
+        .group_by("hash", "from", payee=pl.when(~pl.col("creates")).then("to"), maintain_order=True)
+        .agg(pl.exclude("failed", "hash", "from").first(ignore_nulls=True), pl.col("failed").any())
     )
     return pl.concat([rows.filter(~repeated), joined.select(rows.columns)])
 

@@ -1,15 +1,18 @@
 """Whose history a set of files is, and so which accounts a command is about."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import cast
 
 import polars as pl
 
 from chainsieve.chain.addresses import ZERO_ADDRESS, parse_address
 from chainsieve.progress import log
-from chainsieve.sources.transfers import History, Kind
+from chainsieve.sources.claims import Claims
+from chainsieve.sources.export_networks import ChainClues
+from chainsieve.sources.transfers import Cut, History, Kind
 
 # A few rows of a chain-wide export can share an account by chance.
 _ROWS_THAT_PROVE_AN_OWNER = 5
@@ -17,19 +20,30 @@ _ROWS_THAT_PROVE_AN_OWNER = 5
 
 @dataclass
 class Export:
-    """What one file shows about its owner, gathered while it is read."""
+    """What one file shows besides its transfers, gathered while it is read."""
 
     name: str
     kinds: set[Kind] = field(default_factory=set)
     account_list: bool = False
     rows: int = 0
     in_every_row: set[str] | None = None
+    stated_owners: set[str] = field(default_factory=set)
+    blocks: list[int] = field(default_factory=list)
+    """The lowest and highest of each batch."""
+    cut: Cut | None = None
+    notes: dict[str, None] = field(default_factory=dict)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """Rows that are no transfers, by what they are."""
+    chain: ChainClues = field(default_factory=ChainClues)
+    claims: Claims = field(default_factory=Claims)
 
     def observe(self, transfers: pl.DataFrame, incoming: pl.Series) -> None:
         """Take in more rows. `incoming` is each one's direction, where the file states it."""
         if transfers.is_empty():
             return
         self.rows += transfers.height
+        if self.account_list and (blocks := transfers["block"]).count():
+            self.blocks += [cast(int, blocks.min()), cast(int, blocks.max())]
         sender, recipient = transfers["from"], transfers["to"]
         if self.in_every_row is None:
             self.in_every_row = {sender[0], recipient[0]} - {None}
@@ -44,6 +58,8 @@ class Export:
 
     @property
     def candidates(self) -> set[str]:
+        if self.stated_owners:
+            return self.stated_owners
         named = set(re.findall("0x[0-9a-f]{40}(?![0-9a-f])", self.name.lower()))
         if self.in_every_row is None:
             return named
@@ -59,7 +75,8 @@ def find_owners(exports: list[Export]) -> tuple[tuple[str, ...], dict[Kind, froz
     certain = {next(iter(found)) for e in exports if len(found := e.candidates) == 1}
     kinds: dict[str, set[Kind]] = defaultdict(set)
     for export in exports:
-        owners = (export.in_every_row or set()) & certain or export.candidates
+        shared = set() if export.stated_owners else (export.in_every_row or set()) & certain
+        owners = shared or export.candidates
         if export.rows and not owners:
             return (), {}
         for owner in sorted(export.candidates if len(export.candidates) == 1 else owners):
@@ -68,6 +85,30 @@ def find_owners(exports: list[Export]) -> tuple[tuple[str, ...], dict[Kind, froz
         return tuple(kinds), {}
     lacking = {kind: frozenset(o for o, has in kinds.items() if kind not in has) for kind in Kind}
     return tuple(kinds), lacking
+
+
+def find_cuts(exports: list[Export], owners: tuple[str, ...]) -> dict[str, Cut]:
+    """The accounts whose exports are cut, unless a whole export goes on from there.
+
+    Internal transfers do not count, since no verdict is drawn from their absence.
+    """
+    wholes = defaultdict(list)
+    for export in exports:
+        for owner in export.candidates if export.cut is None else ():
+            wholes[owner].append(export)
+    return {
+        owner: export.cut
+        for export in exports
+        if export.cut and export.kinds != {Kind.INTERNAL}
+        for owner in export.candidates
+        if (owner in owners or not owners) and not any(_continues(w, export) for w in wholes[owner])
+    }
+
+
+def _continues(whole: Export, cut: Export) -> bool:
+    if not (whole.blocks and cut.blocks and whole.kinds >= cut.kinds - {Kind.INTERNAL}):
+        return False
+    return min(whole.blocks) < min(cut.blocks) or max(whole.blocks) > max(cut.blocks)
 
 
 def named_accounts(addresses: str | Iterable[str] | None) -> list[str] | None:
