@@ -3,8 +3,8 @@ import rlp
 from eth_utils import keccak
 from hypothesis import given
 from hypothesis import strategies as st
+from rlp.codec import length_prefix
 
-from chainsieve.chain.encoding import RlpList, rlp_bytes, rlp_list
 from chainsieve.chain.transactions import (
     UnknownTypeError,
     decode_transaction,
@@ -82,8 +82,8 @@ def altered(**changes):
     [
         ("0xzz", "not hex"),
         ("0x", "neither a type"),
-        (ALICE.sign(BOB)[:-2], "cut short"),
-        (ALICE.sign(BOB) + "00", "not one RLP list"),
+        (ALICE.sign(BOB)[:-2], "not canonical RLP"),
+        (ALICE.sign(BOB) + "00", "superfluous"),
         (altered(s=lambda s: CURVE_ORDER - int.from_bytes(s)), "signature is invalid"),
         (altered(parity=2), "signature is invalid"),
         (altered(to=b"short"), "not an address"),
@@ -92,6 +92,8 @@ def altered(**changes):
         (altered(data=[b"a"]), "a list where bytes belong"),
         (altered(data=bytes(1 << 20)), "larger than 1 MiB"),
         (b"\x02\xc2\x81\x01", "not canonical"),
+        (altered(data=[b"a"] * 50_000), "over 40,000 fields"),
+        (b"\x02\x01", "not one RLP list"),
         (b"\x02\xc1\x01", "12 fields, not 1"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
@@ -109,8 +111,8 @@ def test_a_newer_type_is_told_apart_from_rubbish():
 def test_deep_nesting_costs_nothing():
     nested = b""
     for _ in range(20_000):
-        nested = rlp_list(nested)
-    with pytest.raises(InputError, match="fields"):
+        nested = length_prefix(len(nested), 0xC0) + nested
+    with pytest.raises(InputError, match="nest too deep"):
         decode_transaction(nested)
 
 
@@ -124,12 +126,10 @@ def test_damage_never_yields_the_signers_name(kind, at, patch):
         assert damaged != raw
 
 
-@given(st.lists(st.binary(max_size=300), max_size=8))
-def test_rlp_agrees_with_the_reference(items):
-    encoded = rlp_list(b"".join(map(rlp_bytes, items)))
-    assert encoded == rlp.encode(items)
-    fields = RlpList(encoded)
-    assert [fields.string(at) for at in range(len(fields))] == items
+def test_a_nodes_authorisations_give_their_signers_and_can_be_replayed():
+    [signed] = decode_transaction(ALICE.sign(BOB, **KINDS["set code"][1])).authorizations
+    tx = transaction_from_json({"to": BOB, "authorizationList": [signed.as_json()]})
+    assert tx.authorizations == (signed,)
 
 
 def test_an_unsigned_object_may_use_hex_or_decimal():

@@ -1,6 +1,6 @@
 """From calldata to intents: every call is followed through the forms that are known."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, islice
 
 from chainsieve.chain.abi import Call, Words, address_words
@@ -10,7 +10,13 @@ from chainsieve.chain.forms import ADDRESS_FIRST, FORMS
 from chainsieve.chain.forms.accounts import EXECUTE_USER_OP, user_operation
 from chainsieve.chain.forms.permit2 import PERMIT2
 from chainsieve.chain.forms.relays import DISPERSE, MULTICALL3
-from chainsieve.chain.forms.safe import MULTI_SEND, MULTI_SEND_LIBRARIES, multi_send
+from chainsieve.chain.forms.safe import (
+    MULTI_SEND,
+    MULTI_SEND_LIBRARIES,
+    SIGN_MESSAGE_LIBRARIES,
+    hashed_message,
+    multi_send,
+)
 from chainsieve.chain.intents import Act, Intent, unread
 from chainsieve.chain.tokens import ETHER
 from chainsieve.chain.transactions import Authorization, Transaction
@@ -61,14 +67,16 @@ def follow(steps: Iterable[Intent | Call], signer: str) -> list[Intent]:
     return reading.finish()
 
 
-def direct_calls(call: Call) -> Iterator[Call]:
-    """What an account's operation comes to as plain calls of its own, which can be simulated."""
-    calls: Iterable[Call] = [call]
+def direct_calls(call: Call) -> list[Call]:
+    """What an account's operation comes to as plain calls, which can be simulated."""
+    calls, words = [call], Words(call.data[4:])
     if call.is_delegated and _is_safe_batch(call):
-        calls = islice(multi_send(Words(call.data[4:]), call), MOST_CALLS)
+        calls = list(islice(multi_send(words, call), MOST_CALLS))
     elif call.data[:4] == EXECUTE_USER_OP:
-        calls = islice(user_operation(Words(call.data[4:]), call), MOST_CALLS)
-    return (each for each in calls if not each.is_delegated)
+        calls = list(islice(user_operation(words, call), MOST_CALLS))
+    if sum(len(each.data) for each in calls) > _MOST_SCANNED:
+        return []
+    return [each for each in calls if not each.is_delegated]
 
 
 def _is_safe_batch(call: Call) -> bool:
@@ -131,6 +139,8 @@ class _Reading:
     def _open_delegated(self, call: Call, selector: bytes) -> list[Intent | Call]:
         if _is_safe_batch(call):
             return self._read(call, selector)
+        if call.to in SIGN_MESSAGE_LIBRARIES:
+            return [hashed_message(call.caller)]
         self.add(Intent(Act.HAND_OVER, call.to, owner=call.caller, selector=selector))
         if selector == MULTI_SEND:  # The code may be anything, but these would be its payees.
             return self._read(call, selector)

@@ -1,10 +1,15 @@
-"""Hex quantities, hashes and one level of RLP at a time."""
+"""Hex quantities, hashes and RLP."""
+
+from typing import Any
 
 from sha3 import keccak_256
 
 from chainsieve.errors import InputError
 
 _STRING, _LIST, _SHORT = 0x80, 0xC0, 55
+_HARMLESS_BYTES = 2048
+_MOST_DEPTH = 8
+_MOST_ITEMS = 40_000  # An access list's keys cost 1,900 gas each, so more fit in no block.
 
 
 def keccak(data: bytes) -> bytes:
@@ -29,79 +34,57 @@ def quantity(value: str | int) -> int:
     return number
 
 
-class RlpList:
-    """The items of one RLP list, checked for canonical form.
+def rlp_encode(item: object) -> bytes:
+    """Bytes, and lists of them. `shortest` writes a number as bytes."""
+    import rlp  # Takes 80 ms, which commands that decode nothing are spared.
 
-    Nested lists stay encoded, so their depth costs nothing, and the bytes that a signature
-    covers can be sliced out instead of encoded again.
-    """
-
-    __slots__ = ("_data", "_spans")
-
-    def __init__(self, data: bytes) -> None:
-        self._data = data
-        position, end = _payload(data, 0)
-        if data[0] < _LIST or end != len(data):
-            raise InputError("it is not one RLP list")
-        self._spans: list[tuple[int, int, int]] = []
-        while position < end:
-            start, stop = _payload(data, position)
-            self._spans.append((position, start, stop))
-            position = stop
-
-    def __len__(self) -> int:
-        return len(self._spans)
-
-    def is_list(self, index: int) -> bool:
-        return self._data[self._spans[index][0]] >= _LIST
-
-    def encoded(self, index: int) -> bytes:
-        head, _, stop = self._spans[index]
-        return self._data[head:stop]
-
-    def encoded_before(self, index: int) -> bytes:
-        return self._data[self._spans[0][0] : self._spans[index][0]]
-
-    def string(self, index: int) -> bytes:
-        head, start, stop = self._spans[index]
-        if self._data[head] >= _LIST:
-            raise InputError("a field is a list where bytes belong")
-        return self._data[start:stop]
-
-    def number(self, index: int) -> int:
-        digits = self.string(index)
-        if digits[:1] == b"\0" or len(digits) > 32:
-            raise InputError("a number is padded or too long")
-        return int.from_bytes(digits)
+    encoded: bytes = rlp.encode(item, infer_serializer=False)
+    return encoded
 
 
-def _payload(data: bytes, position: int) -> tuple[int, int]:
-    if position >= len(data):
-        raise InputError("it is cut short")
-    first = data[position]
-    if first < _STRING:
-        return position, position + 1
-    start, length = position + 1, first - (_LIST if first >= _LIST else _STRING)
-    canonical = first != _STRING + 1 or data[start : start + 1] >= b"\x80"
-    if length > _SHORT:
-        digits = data[start : start + length - _SHORT]
-        start, length = start + length - _SHORT, int.from_bytes(digits)
-        canonical = length > _SHORT and digits[0] != 0
-    if start + length > len(data):
-        raise InputError("it is cut short")
-    if not canonical:
-        raise InputError("its RLP is not canonical")
-    return start, start + length
+def rlp_decode(data: bytes) -> list[Any]:
+    """One canonical RLP list. Raises `InputError`."""
+    import rlp
+
+    try:
+        if len(data) > _HARMLESS_BYTES:
+            _check_shape(data)
+        items = rlp.decode(data)
+    except (rlp.DecodingError, IndexError, RecursionError) as error:
+        raise InputError(f"it is not canonical RLP ({error})") from None
+    if not isinstance(items, list):
+        raise InputError("it is not one RLP list")
+    return items
 
 
-def _shortest(number: int) -> bytes:
+def _check_shape(data: bytes) -> None:
+    """Refuse a shape that no transaction has, before the library recurses and copies through it."""
+    from rlp.codec import consume_length_prefix
+
+    at, ends = 0, [len(data)]
+    for _ in range(_MOST_ITEMS):
+        _, kind, length, at = consume_length_prefix(data, at)
+        if kind is list:
+            ends.append(at + length)
+        else:
+            at += length
+        if len(ends) > _MOST_DEPTH:
+            raise InputError("its lists nest too deep")
+        while at >= ends[-1]:
+            ends.pop()
+            if not ends:
+                return
+    raise InputError(f"it has over {_MOST_ITEMS:,} fields")
+
+
+def shortest(number: int) -> bytes:
     return number.to_bytes((number.bit_length() + 7) // 8)
 
 
 def _prefixed(base: int, payload: bytes) -> bytes:
     if len(payload) <= _SHORT:
         return bytes([base + len(payload)]) + payload
-    digits = _shortest(len(payload))
+    digits = shortest(len(payload))
     return bytes([base + _SHORT + len(digits)]) + digits + payload
 
 
@@ -110,7 +93,7 @@ def rlp_bytes(data: bytes) -> bytes:
 
 
 def rlp_number(number: int) -> bytes:
-    return rlp_bytes(_shortest(number))
+    return rlp_bytes(shortest(number))
 
 
 def rlp_list(encoded_items: bytes) -> bytes:

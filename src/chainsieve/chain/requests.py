@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
 
 import msgspec
@@ -39,6 +40,7 @@ _MOST_TEXT = 4 * MOST_BYTES
 _MOST_ORIGIN = 2048
 _BARE_HEX = re.compile(r"[0-9]*[a-f][0-9a-f]*", re.IGNORECASE)
 _ODD_HEX = re.compile(r"0x[0-9a-f](?:[0-9a-f]{2})*+", re.IGNORECASE)
+_ENVELOPE_KEYS = "method", "params", "origin", "jsonrpc", "id"
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,10 @@ def read_request(document: object, chain_id: int | None = None) -> Request:
     if method not in METHODS:
         raise InputError(f"cannot screen {method[:60]!r}: expected one of {', '.join(METHODS)}")
     params, origin = document.get("params"), document.get("origin")
+    # Other keys are the caller's own, but a misspelt origin would switch its check off.
+    others = [str(key)[:40].lower() for key in document if key not in _ENVELOPE_KEYS]
+    if origin is None and others and (close := get_close_matches("origin", others, 1, 0.8)):
+        raise InputError(f"unknown key {close[0]!r}: did you mean `origin`?")
     if not isinstance(params, list | tuple) or not params:
         raise InputError(f"{method}: `params` must be a list that is not empty")
     if origin is not None and (not isinstance(origin, str) or len(origin) > _MOST_ORIGIN):

@@ -8,13 +8,12 @@ from coincurve import PublicKey
 
 from chainsieve.chain.addresses import ZERO_ADDRESS, parse_address
 from chainsieve.chain.encoding import (
-    RlpList,
     from_hex,
     keccak,
     quantity,
-    rlp_bytes,
-    rlp_list,
-    rlp_number,
+    rlp_decode,
+    rlp_encode,
+    shortest,
     to_hex,
 )
 from chainsieve.errors import InputError
@@ -41,6 +40,7 @@ _LAYOUTS = {
 _CURVE_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
 _AUTHORIZATION_MAGIC = b"\x05"  # EIP-7702
 MOST_BYTES = 1 << 20  # Without blobs. Geth's pool takes an eighth of this.
+_MOST_WITH_BLOBS = 16 << 20
 MOST_AUTHORIZATIONS = 2500  # At 25,000 gas each, more fit in no block.
 _NONCE_LIMIT = 1 << 63
 
@@ -66,8 +66,8 @@ class Authorization(NamedTuple):
     def signed(
         cls, chain_id: int, delegate: str, nonce: int, parity: int, r: int, s: int
     ) -> "Authorization":
-        fields = rlp_number(chain_id) + rlp_bytes(from_hex(delegate)) + rlp_number(nonce)
-        authority = _signer(_AUTHORIZATION_MAGIC + rlp_list(fields), parity, r, s)
+        fields = [shortest(chain_id), from_hex(delegate), shortest(nonce)]
+        authority = _signer(_AUTHORIZATION_MAGIC + rlp_encode(fields), parity, r, s)
         return cls(delegate, authority, chain_id, nonce, (parity, r, s))
 
     def as_json(self) -> dict[str, str]:
@@ -106,9 +106,7 @@ class Transaction:
         """The address of the contract that it deploys."""
         if self.to is not None or self.nonce is None:
             return None
-        return to_hex(
-            keccak(rlp_list(rlp_bytes(from_hex(self.sender)) + rlp_number(self.nonce)))[12:]
-        )
+        return to_hex(keccak(rlp_encode([from_hex(self.sender), shortest(self.nonce)]))[12:])
 
     def gas_price(self, base_fee: int | None) -> int | None:
         """What a unit of gas costs it in a block with this base fee."""
@@ -135,28 +133,23 @@ def _decode(raw: bytes) -> Transaction:
     kind = int.from_bytes(prefix)
     if kind not in _LAYOUTS:
         raise UnknownTypeError(f"transactions of type {kind:#04x} cannot be decoded")
-    body = raw[len(prefix) :]
-    if kind == BLOB:
-        body = _without_blobs(body)
-    if len(body) > MOST_BYTES:
-        raise InputError("it is larger than 1 MiB")
-    fields = RlpList(body)
+    body, fields = _fields(raw[len(prefix) :], kind)
     count, at = _LAYOUTS[kind]
     if len(fields) != count:
         raise InputError(f"type {kind} has {count} fields, not {len(fields)}")
 
-    signed, parity = fields.encoded_before(-3), fields.number(-3)
-    chain_id = fields.number(0) if prefix else None
+    signed, (parity, r, s) = fields[:-3], map(_number, fields[-3:])
+    chain_id = _number(fields[0]) if prefix else None
     if not prefix and parity >= 35:  # EIP-155
         chain_id, parity = divmod(parity - 35, 2)
-        signed += rlp_number(chain_id) + rlp_number(0) * 2
+        signed += shortest(chain_id), b"", b""
     elif not prefix:
         parity -= 27
-    sender = _signer(prefix + rlp_list(signed), parity, fields.number(-2), fields.number(-1))
+    sender = _signer(prefix + rlp_encode(signed), parity, r, s)
     if sender is None:
         raise InputError("its signature is invalid")
 
-    to, nonce = fields.string(at), fields.number(len(prefix))
+    to, nonce = _string(fields[at]), _number(fields[len(prefix)])
     if len(to) != 20 and (to or kind >= BLOB):
         raise InputError("its recipient is not an address")
     if nonce >= _NONCE_LIMIT:
@@ -165,36 +158,51 @@ def _decode(raw: bytes) -> Transaction:
         hash=to_hex(keccak(prefix + body)),
         sender=sender,
         to=to_hex(to) if to else None,
-        value=fields.number(at + 1),
-        data=fields.string(at + 2),
+        value=_number(fields[at + 1]),
+        data=_string(fields[at + 2]),
         nonce=nonce,
-        max_fee=fields.number(at - 2),
-        max_tip=fields.number(2) if kind >= DYNAMIC_FEE else None,
+        max_fee=_number(fields[at - 2]),
+        max_tip=_number(fields[2]) if kind >= DYNAMIC_FEE else None,
         chain_id=chain_id,
         type=kind,
-        authorizations=_authorizations(fields.encoded(9)) if kind == SET_CODE else (),
-        gas=fields.number(at - 1),
+        authorizations=_authorizations(fields[9]) if kind == SET_CODE else (),
+        gas=_number(fields[at - 1]),
     )
 
 
-def _without_blobs(body: bytes) -> bytes:
+def _fields(body: bytes, kind: int) -> tuple[bytes, list[Any]]:
     """Blobs travel in a wrapper (EIP-4844, EIP-7594) that neither hash nor signature covers."""
-    wrapper = RlpList(body)
-    return wrapper.encoded(0) if len(wrapper) in (4, 5) and wrapper.is_list(0) else body
+    if kind == BLOB and len(body) <= _MOST_WITH_BLOBS:
+        wrapper = rlp_decode(body)
+        if len(wrapper) in (4, 5) and isinstance(wrapper[0], list):
+            body = rlp_encode(wrapper[0])
+    if len(body) > MOST_BYTES:
+        raise InputError("it is larger than 1 MiB")
+    return body, rlp_decode(body)
 
 
-def _authorizations(encoded: bytes) -> tuple[Authorization, ...]:
-    entries = RlpList(encoded)
-    if not 0 < len(entries) <= MOST_AUTHORIZATIONS:
+def _string(field: bytes | list[Any]) -> bytes:
+    if isinstance(field, list):
+        raise InputError("a field is a list where bytes belong")
+    return field
+
+
+def _number(field: bytes | list[Any]) -> int:
+    digits = _string(field)
+    if digits[:1] == b"\0" or len(digits) > 32:
+        raise InputError("a number is padded or too long")
+    return int.from_bytes(digits)
+
+
+def _authorizations(entries: bytes | list[Any]) -> tuple[Authorization, ...]:
+    if not isinstance(entries, list) or not 0 < len(entries) <= MOST_AUTHORIZATIONS:
         raise InputError(f"type 4 needs 1 to {MOST_AUTHORIZATIONS} authorisations")
-    found = []
-    for index in range(len(entries)):
-        entry = RlpList(entries.encoded(index))
-        if len(entry) != 6 or len(entry.string(1)) != 20:
-            raise InputError("an authorisation is malformed")
-        numbers = map(entry.number, range(2, 6))
-        found.append(Authorization.signed(entry.number(0), to_hex(entry.string(1)), *numbers))
-    return tuple(found)
+    if not all(isinstance(e, list) and len(e) == 6 and len(_string(e[1])) == 20 for e in entries):
+        raise InputError("an authorisation is malformed")
+    return tuple(
+        Authorization.signed(_number(chain_id), to_hex(delegate), *map(_number, numbers))
+        for chain_id, delegate, *numbers in entries
+    )
 
 
 def _signer(message: bytes, parity: int, r: int, s: int) -> str | None:

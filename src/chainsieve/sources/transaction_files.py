@@ -1,13 +1,14 @@
-"""Files of signed transactions, and of a node's blocks, transactions and receipts."""
+"""Files of signed transactions, wallet requests, Foundry broadcasts and a node's replies."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from chainsieve.chain.blocks import Block, Outcome, parse_block, parse_receipt, reading
+from chainsieve.chain.requests import Request, read_request
+from chainsieve.chain.transaction_objects import read_number, read_transaction_object
 from chainsieve.chain.transactions import (
     Transaction,
     decode_transaction,
-    optional_quantity,
     transaction_from_json,
 )
 from chainsieve.errors import InputError
@@ -25,7 +26,12 @@ _RAW_NAMES = (
     "signed_transaction",
     "tx",
 )
-_WRAPPERS = "result", "block", "transaction", "receipt", "receipts", "tx"
+_WRAPPERS = (
+    *("result", "block", "transaction", "transactions", "tx", "txs"),
+    *("receipt", "receipts", "deployments"),
+)
+_SIGNED_METHODS = "eth_sendRaw", "eth_sendPrivate", "eth_sendBundle"
+_LATEST_SECONDS = 10**11  # Foundry writes seconds or milliseconds, by its version.
 _MOST_DEPTH = 8
 _HEADING_ROWS = 20
 
@@ -44,10 +50,10 @@ class _Receipt(NamedTuple):
     outcome: Outcome
 
 
-_Item = Block | Loose | _Receipt
+_Item = Block | Loose | Request | _Receipt
 
 
-def read_transactions(sources: Source | Iterable[Source]) -> list[Block | Loose]:
+def read_transactions(sources: Source | Iterable[Source]) -> list[Block | Loose | Request]:
     """Everything in the files, in their order. A receipt joins its transaction from any file."""
     items: list[_Item] = []
     for source in expand(sources):
@@ -57,7 +63,7 @@ def read_transactions(sources: Source | Iterable[Source]) -> list[Block | Loose]
     outcomes = {item.stub.hash: item.outcome for item in items if isinstance(item, _Receipt)}
     in_blocks = {tx.hash for item in items if isinstance(item, Block) for tx in item.transactions}
     whole = in_blocks | {item.transaction.hash for item in items if isinstance(item, Loose)}
-    joined: list[Block | Loose] = []
+    joined: list[Block | Loose | Request] = []
     for item in items:
         if isinstance(item, Block):
             hashes = (tx.hash for tx in item.transactions)
@@ -65,6 +71,8 @@ def read_transactions(sources: Source | Iterable[Source]) -> list[Block | Loose]
             joined.append(item)
         elif isinstance(item, Loose):
             joined.append(item._replace(outcome=outcomes.get(item.transaction.hash)))
+        elif isinstance(item, Request):
+            joined.append(item)
         elif item.stub.hash not in whole:
             joined.append(Loose(*item))
     return joined
@@ -112,32 +120,71 @@ def _items(value: Any, depth: int) -> Iterator[_Item]:
         yield Loose(decode_transaction(value))
         return
     if not isinstance(value, list | dict) or depth > _MOST_DEPTH:
-        raise InputError("expected a signed transaction, or a node's block, transaction or receipt")
-    inner: list[Any]
+        raise InputError(
+            "expected a signed transaction, a wallet's request, or a node's block, transaction "
+            "or receipt"
+        )
+    inner: list[Any] = []
     if isinstance(value, list):
         inner = value
     elif "transactions" in value and "parentHash" in value:
         yield parse_block(value)
         inner = value.get("receipts") or []
+    elif _is_broadcast(value):
+        yield from _broadcast(value)
+        inner = value.get("receipts") or []
     elif "logs" in value and "transactionHash" in value:
-        hash_, outcome = parse_receipt(value)
-        parties = {
-            "hash": hash_,
-            "from": value.get("from"),
-            "to": value.get("to") or value.get("contractAddress"),
-        }
-        yield _Receipt(transaction_from_json(parties), outcome)
-        return
-    elif "from" in value and not any(isinstance(value.get(name), str) for name in _RAW_NAMES):
-        with reading("a transaction"):
-            time = optional_quantity(value, "blockTimestamp")
-        yield Loose(transaction_from_json(value), time=time)
-        return
-    elif str(value.get("method")).startswith("eth_send") and isinstance(value.get("params"), list):
-        inner = value["params"][:1]
+        yield _receipt(value)
+    elif signed := [value[key] for key in _RAW_NAMES if isinstance(value.get(key), str)]:
+        inner = signed[:1]
+    elif value.keys() & {"from", "to", "account"}:
+        yield _transaction(value)
+    elif str(value.get("method")).startswith(_SIGNED_METHODS):
+        inner = value["params"][:1] if isinstance(value.get("params"), list) else [None]
+    elif "method" in value and "result" not in value:
+        yield read_request(value)
     else:
-        signed = [value[key] for key in _RAW_NAMES if isinstance(value.get(key), str)][:1]
-        wrapped = [value[key] for key in _WRAPPERS if isinstance(value.get(key), dict | list | str)]
-        inner = signed or wrapped or [None]
+        inner = [value[key] for key in _WRAPPERS if isinstance(value.get(key), dict | list | str)]
+        inner = inner or [None]
     for item in inner:
         yield from _items(item, depth + 1)
+
+
+def _receipt(receipt: dict[str, Any]) -> _Receipt:
+    hash_, outcome = parse_receipt(receipt)
+    to = receipt.get("to") or receipt.get("contractAddress")
+    stub = transaction_from_json({"hash": hash_, "from": receipt.get("from"), "to": to})
+    return _Receipt(stub, outcome)
+
+
+def _transaction(fields: dict[str, Any]) -> Loose:
+    """A node may add any key. In anyone else's object, a strange key may be a typing error."""
+    is_from_node = "hash" in fields and "input" in fields and "typeHex" not in fields
+    tx = transaction_from_json(fields) if is_from_node else read_transaction_object(fields)
+    with reading("a transaction"):
+        time = fields.get("blockTimestamp")
+        return Loose(tx, time=None if time is None else read_number(time))
+
+
+def _is_broadcast(value: dict[str, Any]) -> bool:
+    entries = value.get("transactions")
+    return isinstance(entries, list) and any(
+        isinstance(entry, dict) and "transactionType" in entry for entry in entries
+    )
+
+
+def _broadcast(run: dict[str, Any]) -> list[Loose]:
+    """What `forge script` sent, or would send."""
+    with reading("a Foundry broadcast"):
+        time = read_number(run["timestamp"]) if run.get("timestamp") else None
+        if time and time > _LATEST_SECONDS:
+            time //= 1000
+        return [
+            Loose(transaction_from_json(_broadcast_fields(entry, run.get("chain"))), time=time)
+            for entry in run["transactions"]
+        ]
+
+
+def _broadcast_fields(entry: dict[str, Any], chain_id: int | None) -> dict[str, Any]:
+    fields = entry.get("transaction") or entry["tx"]
+    return {"chainId": chain_id, **fields, "hash": entry.get("hash")}

@@ -27,8 +27,19 @@ _LIBRARIES = (
     "0xA83c336B20401Af773B6219BA5027174338D1836",
 )
 MULTI_SEND_LIBRARIES = frozenset(map(str.lower, _LIBRARIES))
+_SIGNERS = (
+    "0xA65387F16B013cf2Af4605Ad8aA5ec25a2cbA3a2",  # 1.3.0
+    "0x98FFBBF51bb33A056B08ddf711f289936AafF717",
+    "0xd53cd0aB83D845Ac265BE939c57F53AD838012c9",  # 1.4.1
+    "0x4FfeF8222648872B3dE295Ba1e49110E61f5b5aa",  # 1.5.0
+)
+SIGN_MESSAGE_LIBRARIES = frozenset(map(str.lower, _SIGNERS))
 
 _LEAST_GAS = 5000  # About what the cheapest inner call uses.
+
+
+def hashed_message(safe: str) -> Intent:
+    return Intent(Act.SIGN_BLIND, safe, note="a message for a Safe that is shown only as a hash")
 
 
 def refund(safe: str, base_gas: int, gas_price: int, token: str, receiver: str) -> Steps:

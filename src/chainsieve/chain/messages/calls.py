@@ -2,8 +2,7 @@
 
 from chainsieve.chain.abi import Call, Steps
 from chainsieve.chain.forms.relays import helpers_of
-from chainsieve.chain.forms.safe import refund
-from chainsieve.chain.intents import Act, Intent
+from chainsieve.chain.forms.safe import hashed_message, refund
 from chainsieve.chain.messages.structs import Message, Reader
 from chainsieve.chain.messages.text import text_intents
 
@@ -18,9 +17,7 @@ def _safe_transaction(m: Message) -> Steps:
 
 
 def _safe_message(m: Message) -> Steps:
-    yield Intent(
-        Act.SIGN_BLIND, m.contract, note="a message for a Safe that is shown only as a hash"
-    )
+    yield hashed_message(m.contract)
 
 
 def _user_operation(m: Message) -> Steps:

@@ -63,18 +63,22 @@ class Types:
 
     def elements(self, kind: str, value: Any) -> list[Any]:
         """The values inside arrays of any depth, or the value itself."""
+        self._spend(1)
         values = [value]
         for _ in range(kind.count("[")):
             if not all(isinstance(each, list | tuple) for each in values):
                 raise Unreadable("a list that is none")
             values = [inner for each in values for inner in each]
             self._spend(len(values))
-        self._spend(1)
         return values
+
+    @property
+    def is_spent(self) -> bool:
+        return self._room < 0
 
     def _spend(self, count: int) -> None:
         self._room -= count
-        if self._room < 0:
+        if self.is_spent:
             raise Unreadable(f"a message of over {_MOST_VALUES:,} values")
 
 
@@ -121,6 +125,8 @@ class Struct:
         """The addresses in all declared fields, as far as they can be read."""
         structs = [self]
         for struct in structs:  # Grows while it is read.
+            if self.types.is_spent:
+                return
             for field, kind in struct.fields.items():
                 base = kind.partition("[")[0]
                 with suppress(Unreadable, ValueError):

@@ -31,5 +31,6 @@ def text_intents(data: bytes) -> list[Intent]:
         return [Intent(Act.SIGN_TEXT, ZERO_ADDRESS, note="a text"), *mentions]
     # A site may accept what only resembles the format, so its name is checked all the same.
     site = (text[: asks.start()].split() or ["no site"])[-1][:300]
+    site = site if site.isprintable() else ascii(site)
     malformed = [] if _SIGN_IN.match(text) else [unread("a malformed sign-in message")]
     return [Intent(Act.SIGN_IN, ZERO_ADDRESS, note=site), *malformed, *mentions]
