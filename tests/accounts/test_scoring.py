@@ -19,10 +19,11 @@ ME = s.address("me")
 
 def test_the_examples_get_verdicts_with_their_own_numbers(cli):
     phishing, wallet = cli("score", PHISHING, WALLET, "--format", "json").rows
-    assert list(phishing) == ["address", "verdict", "score", "reasons"]
+    assert list(phishing) == ["address", "verdict", "score", "reasons", "name", "findings", "checked"]
     assert (phishing["verdict"], wallet["verdict"]) == ("high", "low")
     assert "40" in phishing["reasons"]
-    assert chainsieve.score([PHISHING, WALLET]).to_dicts() == [phishing, wallet]
+    rows = chainsieve.score([PHISHING, WALLET])
+    assert rows.rows() == [tuple(row.values())[:5] for row in (phishing, wallet)]
 
 
 def test_findings_match_the_rows_and_cite_real_transactions():
@@ -80,7 +81,7 @@ def test_output_files(cli, tmp_path):
         (".parquet", pl.read_parquet),
     ):
         assert cli("score", PHISHING, "--output", tmp_path / f"out{suffix}").out == ""
-        assert read(tmp_path / f"out{suffix}").equals(chainsieve.score(PHISHING))
+        assert read(tmp_path / f"out{suffix}").row(0)[:5] == chainsieve.score(PHISHING).row(0)
     cli("score", PHISHING, "--output", tmp_path / "report.html")
     assert s.address("phishing") in (tmp_path / "report.html").read_text(encoding="utf-8")
 

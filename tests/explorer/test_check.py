@@ -24,7 +24,7 @@ def test_check_agrees_with_scoring_the_saved_reply(server, cli, tmp_path):
     (saved,) = cli("score", tmp_path, "--format", "json").rows
     assert (row["address"], row["verdict"]) == (OWNER, saved["verdict"])
     assert abs(row["score"] - saved["score"]) < 1e-4
-    assert chainsieve.check(OWNER).row(0, named=True) == row
+    assert chainsieve.check(OWNER).row(0) == tuple(row.values())[:5]
 
 
 def test_a_contract_gets_the_ponzi_verdict(server, cli):
@@ -78,7 +78,7 @@ def test_a_bad_key_or_address_stops_the_command(server, cli):
 
 def test_another_chain_is_said_to_be_untrained(server, cli):
     (row,) = cli("check", OWNER, "--chain-id", 137, "--format", "json").rows
-    assert "trained on mainnet, not on chain 137" in row["reasons"]
+    assert "trained on mainnet, not on polygon" in row["reasons"]
     assert "137" in server.requests[0].values()
 
 

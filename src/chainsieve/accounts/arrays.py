@@ -8,21 +8,14 @@ import polars as pl
 from chainsieve.accounts import measures
 from chainsieve.accounts.measures import Array
 from chainsieve.chain.networks import ETHEREUM, Network
+from chainsieve.chain.tokens import ETHER, Token
 from chainsieve.kernels import kernel
 from chainsieve.sources.block_times import estimate_times
 from chainsieve.sources.transfers import ETHER_DECIMALS, KIND, Kind
 
-# A fixed rate, so that no date or price reaches a feature. It weighs dollars against ether in
-# accounts that use both, and says where dust ends.
-_ETHER_PER_DOLLAR = 1 / 2_000
-
-MONEY_TOKENS = {
-    "0xdac17f958d2ee523a2206206994597c13d831ec7": (6, _ETHER_PER_DOLLAR),  # USDT
-    "0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48": (6, _ETHER_PER_DOLLAR),  # USDC
-    "0x6b175474e89094c44da98b954eedeac495271d0f": (18, _ETHER_PER_DOLLAR),  # DAI
-    "0xc02aaa39b223fe8d0a0e5c4f27ead9083c756cc2": (18, 1.0),  # WETH
-}
-"""Mainnet tokens that count as payments, with their decimals and worth. Nobody can forge them."""
+# The shipped model was trained with these as payments, beside the coin and its wrapper. Bridged
+# forms, such as USDC.e, count on other chains.
+_MONEY_SYMBOLS = "USDT", "USDC", "USDbC", "DAI", "WETH", "ETH"
 
 _NORMAL, _INTERNAL, _TOKEN = (KIND.categories.to_list().index(kind) for kind in Kind)
 _LARGEST_VALUE = 1e32  # Above all the money there is; keeps every ratio within a float32.
@@ -82,7 +75,22 @@ def number(hashes: Array) -> tuple[Array, Array]:
     return ids, first[:count]
 
 
-_MONEY_KEYS = keys(pl.Series(list(MONEY_TOKENS)))
+def money_tokens(network: Network) -> dict[str, tuple[int, float]]:
+    """The tokens that count as payments, with their decimals and their worth in ether."""
+    return {
+        address: (token.decimals, _in_ether(token))
+        for address, token in network.tokens.items()
+        if address == network.wrapped
+        or (address != ETHER and token.symbol.startswith(_MONEY_SYMBOLS))
+    }
+
+
+def _in_ether(token: Token) -> float:
+    """At the fixed reference prices, so that no date or market price reaches a feature."""
+    return (token.dollars or 0) / (ETHEREUM.tokens[ETHER].dollars or 1)
+
+
+MONEY_TOKENS = money_tokens(ETHEREUM)
 
 
 def without_internal(transfers: pl.DataFrame) -> pl.DataFrame:
@@ -95,7 +103,8 @@ def arrays_of(transfers: pl.DataFrame, network: Network = ETHEREUM) -> TransferA
     """The arrays for normal and token transfers."""
     senders, recipients = keys(transfers["from"]), keys(transfers["to"])
     value = np.minimum(transfers["value"].cast(pl.Float64).to_numpy(), _LARGEST_VALUE)
-    ether = value / _POWERS_OF_TEN[ETHER_DECIMALS]
+    # A coin with no price is taken at ether's, or nothing would be a payment.
+    ether = value / _POWERS_OF_TEN[ETHER_DECIMALS] * (_in_ether(network.tokens[ETHER]) or 1)
     call = transfers["call"].cast(pl.Float32).to_numpy()
     flags = (
         transfers["failed"].to_numpy() * np.uint8(measures.FAILED)
@@ -112,7 +121,7 @@ def arrays_of(transfers: pl.DataFrame, network: Network = ETHEREUM) -> TransferA
         tokens[rows] = number(assets)[0]
         decimals = transfers["decimals"].to_numpy()[rows]
         quantities[rows] = value[rows] / _POWERS_OF_TEN[np.nan_to_num(decimals).astype(np.intp)]
-        ether[rows] = _worth(value[rows], decimals, assets)
+        ether[rows] = _worth(value[rows], decimals, assets, network)
         signers = _signers(keys(transfers["hash"]), senders, is_token)[rows]
         flags[rows] |= (
             (signers == senders[rows]) * np.uint8(measures.SIGNED_BY_SENDER)
@@ -120,13 +129,16 @@ def arrays_of(transfers: pl.DataFrame, network: Network = ETHEREUM) -> TransferA
             | np.uint8(measures.TOKEN)
         )
     return TransferArrays(
-        senders, recipients, estimate_times(transfers), ether, quantities, tokens, flags
+        senders, recipients, estimate_times(transfers, network), ether, quantities, tokens, flags
     )
 
 
-def _worth(value: Array, decimals: Array, assets: Array) -> Array:
+def _worth(value: Array, decimals: Array, assets: Array, network: Network) -> Array:
+    money = money_tokens(network)
     ether = np.zeros(len(value))
-    for key, (true_decimals, rate) in zip(_MONEY_KEYS, MONEY_TOKENS.values(), strict=True):
+    for key, (true_decimals, rate) in zip(
+        keys(pl.Series(list(money), dtype=pl.String)), money.values(), strict=True
+    ):
         rows = np.flatnonzero(assets == key)
         if len(rows):
             stated = np.nan_to_num(decimals[rows], nan=true_decimals).astype(np.intp)

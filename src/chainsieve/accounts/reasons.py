@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from math import isnan
 
 from chainsieve.accounts.features import MIN_EVENTS
-from chainsieve.accounts.measures import DUST_SHARE
 
 Measures = Mapping[str, float]
 
@@ -31,19 +30,17 @@ def _span(hours: float) -> str:
     return _count(hours / 24, "day") if hours < 24 * 730 else f"{hours / 8_766:.1f} years"
 
 
-def ordinary(senders: float, payments_in: float, small: float, payments_out: float) -> str:
+def ordinary(payments_in: int, small_payments_in: int, payments_out: int) -> str:
     """What a score below the thresholds rules out, and how much it rests on."""
-    seen = f"{_count(payments_in, 'payment')} in from {_count(senders, 'sender')}"
+    small = f" ({small_payments_in:,} too small to count)" if small_payments_in else ""
     return (
-        f"does not collect and pass on money as known fraud does, going by {seen}"
-        f"{_small_aside(small)} and {payments_out:,.0f} out"
+        "does not collect and pass on money as known fraud does, going by its "
+        f"{_count(payments_in + small_payments_in, 'payment')} in{small} and {payments_out:,} out"
     )
 
 
 def _small_aside(small: float) -> str:
-    if not small:
-        return ""
-    return f" (not counting {small:,.0f} more of dust or under {DUST_SHARE:.1%} of the largest)"
+    return f" (leaving out {small:,.0f} too small to count)" if small else ""
 
 
 def _new_senders(m: Measures) -> str:

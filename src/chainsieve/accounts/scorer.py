@@ -36,7 +36,7 @@ _EVIDENCE_IS_OUTGOING |= dict.fromkeys(("new-senders", "fan-in", "amounts"), Fal
 _UNKNOWN_REASONS = pl.Series(
     [*map(too_little_history, range(MIN_EVENTS)), NO_TRANSACTIONS, NO_HISTORY]
 )
-_ORDINARY_MEASURES = "senders", "payments_in", "small_payments_in", "payments_out"
+_ORDINARY_MEASURES = "payments_in", "small_payments_in", "payments_out"
 _ORDINARY_COLUMNS = np.array([MEASURE_NAMES.index(name) for name in _ORDINARY_MEASURES])
 
 _IF_FLAGGED = (

@@ -6,12 +6,19 @@ from dataclasses import replace
 import polars as pl
 
 from chainsieve.accounts.scorer import SOURCE, AccountScorer
+from chainsieve.addresses.victims import victim_findings
 from chainsieve.chain.networks import ETHEREUM, Network
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.sources.transfers import Cut, History
+from chainsieve.tracing.exposure import Exposure, exposure_findings
 
 PARTIAL = "partial-history"
+NO_EXPOSURE = Finding(
+    "no-exposure",
+    Verdict.LOW,
+    "no substantial money came from a listed address or went to one, in the transfers known",
+)
 
 _WHY_PARTIAL = {
     Cut.ROW_LIMIT: "its history was cut at a limit of rows",
@@ -30,25 +37,51 @@ def assess_histories(
 
     The lists serve to judge its counterparties. Whether it is itself listed is not asked here.
     """
-    found = transfer_findings(history, addresses, lists)
-    return [
-        with_history(modelled, history, found.get(modelled.subject, ()))
-        for modelled in scorer.assess(history, addresses)
-    ]
+    lists = lists.on_chain(history.network)
+    modelled = scorer.assess(history, addresses)
+    scores = pl.DataFrame(
+        [(each.subject, each.score) for each in modelled],
+        {"address": pl.String, "score": pl.Float64},
+        orient="row",
+    )
+    exposure = with_scores(exposure_in(history, addresses, lists), scores, history, scorer)
+    victims = victim_findings(history, addresses, lists)
+    return [with_history(each, history, lists, exposure, victims) for each in modelled]
 
 
-def transfer_findings(
-    history: History, addresses: Sequence[str] | pl.Series | None, lists: AddressLists
-) -> Mapping[str, Sequence[Finding]]:
-    """What the transfers show of these accounts, or of all, whatever the model makes of them."""
-    return {}
+def exposure_in(history: History, addresses: Sequence[str] | None, lists: AddressLists) -> Exposure:
+    """Without a block list there is nothing to be exposed to."""
+    if not lists.block_lists:
+        return Exposure(None, history.network)
+    network = history.network
+    return exposure_findings(history.transfers, lists.on_chain(network), network, addresses)
 
 
-def with_history(modelled: Assessment, history: History, found: Sequence[Finding]) -> Assessment:
+def with_scores(
+    exposure: Exposure, scores: pl.DataFrame, history: History, scorer: AccountScorer
+) -> Exposure:
+    """A weak tie counts against an account that the model, on a whole history, nearly flags."""
+    whole = scores.select("address", "score").filter(~pl.col("address").is_in(list(history.partial)))
+    return exposure.given_scores(whole, scorer.model.thresholds.elevated)
+
+
+def with_history(
+    modelled: Assessment,
+    history: History,
+    lists: AddressLists,
+    exposure: Mapping[str, Sequence[Finding]],
+    victims: Mapping[str, Sequence[Finding]],
+) -> Assessment:
     """The model's assessment, limited by what the history lacks and joined by what it shows."""
-    if modelled.score is not None and (cut := history.partial.get(modelled.subject)):
+    address = modelled.subject
+    if modelled.score is not None and (cut := history.partial.get(address)):
         modelled = _as_partial(modelled, cut)
-    return joined(modelled, [*found, *training_caveats(history.network)])
+    exposed = exposure.get(address, ())
+    traced = lists.block_lists and not (lists.is_trusted(address) or lists.is_blocked(address))
+    if traced and not exposed and modelled.verdict is Verdict.LOW:
+        exposed = (NO_EXPOSURE,)
+    caveats = training_caveats(history.network)
+    return joined(modelled, [*victims.get(address, ()), *exposed, *caveats])
 
 
 def training_caveats(network: Network) -> tuple[Finding, ...]:

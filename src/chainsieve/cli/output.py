@@ -13,6 +13,7 @@ from chainsieve.cli.terminal import print_table
 from chainsieve.errors import InputError
 from chainsieve.findings import Verdict
 from chainsieve.progress import log
+from chainsieve.provenance import Provenance
 from chainsieve.reports.rows import RowFormat, write_rows
 from chainsieve.storage import replacing
 
@@ -68,6 +69,11 @@ def chosen_format(row_format: Format | None, output: Path | None) -> str:
     return _FORMAT_FIXED_BY_SUFFIX.get(suffix) or row_format or _FORMAT_OF_SUFFIX.get(suffix, "csv")
 
 
+def wants_findings(row_format: Format | None, output: Path | None) -> bool:
+    """Whether the format can hold structured findings."""
+    return chosen_format(row_format, output) in (Format.JSON, Format.JSONL)
+
+
 def emit(
     rows: pl.DataFrame | Iterable[pl.DataFrame],
     row_format: Format | None,
@@ -75,10 +81,12 @@ def emit(
     *,
     report: Callable[[], str] | None = None,
     fail_on: Verdict | None = None,
+    provenance: Provenance | None = None,
 ) -> None:
     """Print or save the rows, or the HTML that `report` makes; then apply `--fail-on`.
 
-    Rows may come in batches, if those can be gone through more than once.
+    Rows may come in batches, if those can be gone through more than once. The provenance goes
+    to stderr, into JSON rows, and into a file beside any `output`.
     """
     batches = [rows] if isinstance(rows, pl.DataFrame) else rows
     chosen = chosen_format(row_format, output)
@@ -88,7 +96,7 @@ def emit(
             for batch in batches:
                 print_table(batch, target)
         elif chosen != "html":
-            write_rows(batches, target, cast(RowFormat, chosen))
+            write_rows(batches, target, cast(RowFormat, chosen), provenance)
         elif report is None:
             raise InputError("this command has no HTML report: use .csv, .json, .jsonl or .parquet")
         else:
@@ -100,7 +108,11 @@ def emit(
     else:
         with replacing(output) as scratch, scratch.open("wb") as target:
             write(target)
+        if provenance is not None and output.is_file():
+            provenance.save_beside(output)
         log.info("Wrote %s", output)
+    if provenance is not None:
+        log.info("%s", provenance)
     stop_at((verdict for batch in batches for verdict in batch["verdict"].unique()), fail_on)
 
 

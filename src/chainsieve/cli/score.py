@@ -10,8 +10,8 @@ from chainsieve.cli.account_options import (
     AddressesOption,
     AddressOption,
     FilesArgument,
-    chosen_addresses,
 )
+from chainsieve.cli.chain_options import ChainOption
 from chainsieve.cli.output import (
     FailOnOption,
     FormatOption,
@@ -19,6 +19,7 @@ from chainsieve.cli.output import (
     chosen_format,
     emit,
     stop_at,
+    wants_findings,
 )
 from chainsieve.errors import InputError
 
@@ -36,6 +37,7 @@ def command(
         Path | None, typer.Option(help="A model from `train`, in place of the shipped one.")
     ] = None,
     lists: Annotated[bool, typer.Option(help="Apply the installed address lists.")] = True,
+    chain: ChainOption = None,
     edges: Annotated[
         Path | None, typer.Option(help="The edge list, for a model trained with --edges.")
     ] = None,
@@ -55,23 +57,43 @@ def command(
     fail_on: FailOnOption = None,
 ) -> None:
     """Score the accounts in history exports, or the rows of a table with --model."""
-    named = chosen_addresses(address, addresses)
+    from chainsieve.addresses.subjects import Subjects
+    from chainsieve.scale.scoring import as_asked, scoring
+
+    subjects = Subjects.of(address or (), addresses) if address or addresses else None
     for_report = chosen_format(row_format, output) == "html"
+    detailed = wants_findings(row_format, output)
     if engine is Engine.LOCAL:
         if master is not None:
             raise InputError("--master needs --engine spark")
-        from chainsieve.api.scoring import scoring
-
-        with scoring(files, named, model, lists, edges, for_report=for_report) as scored:
-            emit(scored.batches, row_format, output, report=scored.report, fail_on=fail_on)
+        with scoring(
+            files,
+            subjects,
+            model,
+            lists,
+            edges=edges,
+            chain=chain,
+            detailed=detailed,
+            for_report=for_report,
+        ) as scored:
+            report, provenance = scored.report, scored.provenance()
+            emit(
+                scored.batches,
+                row_format,
+                output,
+                report=report,
+                fail_on=fail_on,
+                provenance=provenance,
+            )
         return
     if for_report or edges:
         raise InputError("--engine spark takes no --edges and writes no HTML report")
     from chainsieve.api.cluster import scoring_on_spark
 
+    named = None if subjects is None else subjects.addresses
     with scoring_on_spark(files, named, model, lists, master) as job:
         if output is None or output.suffix or row_format:
             with job.in_order() as batches:
-                emit(batches, row_format, output, fail_on=fail_on)
+                emit(as_asked(batches, subjects), row_format, output, fail_on=fail_on)
         else:
             stop_at(job.write_partitioned(output), fail_on)

@@ -58,7 +58,8 @@ def _text_table(text: str, name: str, column: str | None) -> Table | None:
 def _one_a_line(text: str, name: str) -> Table | None:
     """Lines of an address and perhaps a remark, or `None` if the text is a table."""
     heading, row, counted = "address", 1, 0
-    rows, records = [], []
+    rows: list[int] = []
+    records: list[tuple[str, str]] = []
     for line in _FILLED_LINE.finditer(text):
         row, counted = row + text.count("\n", counted, line.start()), line.start()
         if not records and not ADDRESS_INSIDE.search(line[0]):

@@ -112,6 +112,11 @@ class AddressLists:
         allowed = any(address in listed.entries for listed in self._allow_lists)
         return allowed and not self.is_blocked(address)
 
+    def is_trusted(self, address: str) -> bool:
+        """Whether it is allowed or a named service, and so not suspected for its dealings."""
+        is_service = (name := self.name(address)) is not None and name.is_service
+        return self.is_allowed(address) or (is_service and not self.is_blocked(address))
+
     def finding(self, address: str) -> Finding | None:
         """The hit that decides: `high` if the address is blocked, `low` if it is allowed."""
         deciding = self._deciding(address)

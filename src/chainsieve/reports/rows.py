@@ -4,9 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO, Literal
 
+import msgspec
 import polars as pl
 
-from chainsieve.findings import Assessment
+from chainsieve.assessment_rows import FINDINGS, assessment_rows
+from chainsieve.provenance import Provenance
+
+__all__ = ["RowFormat", "assessment_rows", "write_rows"]
 
 RowFormat = Literal["csv", "json", "jsonl", "parquet"]
 
@@ -14,17 +18,11 @@ _ROWS_PER_WRITE = 100_000
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 
 
-def assessment_rows(assessments: Iterable[Assessment], subject: str) -> pl.DataFrame:
-    """A row for each assessment, whose first column is named `subject`."""
-    rows = [(each.subject, each.verdict.value, each.score, each.reasons) for each in assessments]
-    schema = {subject: pl.String, "verdict": pl.String, "score": pl.Float64, "reasons": pl.String}
-    return pl.DataFrame(rows, schema=schema, orient="row")
-
-
-def write_rows(batches: Iterable[pl.DataFrame], target: IO[bytes], row_format: RowFormat) -> None:
+def write_rows(batches: Iterable[pl.DataFrame], target: IO[bytes], row_format: RowFormat, provenance: Provenance | None = None) -> None:
     """Write one or more batches of rows, as they come.
 
-    In CSV, text that a spreadsheet would run as a formula is made plain text.
+    In CSV, text that a spreadsheet would run as a formula is made plain text. In JSON, each row
+    ends with the provenance, as `checked`.
     """
     if row_format == "parquet":
         _write_parquet(iter(batches), target)
@@ -43,12 +41,25 @@ def write_rows(batches: Iterable[pl.DataFrame], target: IO[bytes], row_format: R
             target.write(piece.with_columns(inert).write_csv(include_header=not index).encode())
     elif row_format == "jsonl":
         for piece in pieces:
-            target.write(piece.write_ndjson().encode())
+            target.write(_objects(piece, provenance, "\n") + b"\n" * bool(piece.height))
     else:
         target.write(b"[")
         for index, piece in enumerate(piece for piece in pieces if piece.height):
-            target.write(f"{',' if index else ''}{piece.write_json()[1:-1]}".encode())
+            target.write(b"," * bool(index) + _objects(piece, provenance, ","))
         target.write(b"]\n")
+
+
+def _objects(rows: pl.DataFrame, provenance: Provenance | None, separator: str) -> bytes:
+    """Findings differ in shape from row to row, so they come as JSON and are spliced in."""
+    ending: list[pl.Expr] = []
+    if rows.schema.get(FINDINGS) == pl.Binary:
+        ending += [pl.lit(f',"{FINDINGS}":'), pl.lit(rows[FINDINGS].cast(pl.String))]
+        rows = rows.drop(FINDINGS)
+    if provenance is not None:
+        ending.append(pl.lit(f',"checked":{msgspec.json.encode(provenance.in_brief()).decode()}'))
+    opened = pl.struct(pl.all()).struct.json_encode().str.strip_suffix("}")
+    objects = pl.concat_str(opened, *ending, pl.lit("}"))
+    return str(rows.select(objects.str.join(separator)).item()).encode()
 
 
 def _write_parquet(batches: Iterator[pl.DataFrame], target: IO[bytes]) -> None:

@@ -13,7 +13,8 @@ import polars as pl
 from fastapi import UploadFile
 
 from chainsieve.accounts.features import every_account
-from chainsieve.api.checking import not_fetched, with_code
+from chainsieve.addresses.scoring import assess_accounts
+from chainsieve.addresses.verdict import Evidence, assess_address
 from chainsieve.contracts.artifacts import parse_hex
 from chainsieve.errors import InputError
 from chainsieve.findings import Assessment
@@ -51,18 +52,15 @@ def assess_addresses(service: Service, addresses: Sequence[str]) -> list[Assessm
     }
     if unscored := [account for address, account in accounts.items() if address not in judged]:
         judged |= {assessment.subject: assessment for assessment in scores.rescore(unscored)}
-    for address in incomplete:
-        if accounts[address].fetched is None:
-            findings = judged[address].findings + not_fetched(address, "history", _LATE).findings
-            judged[address] = replace(judged[address], findings=findings)
-    facts = service.facts(Reach.NETWORK, deadline)
-    for address in [address for address, account in accounts.items() if not account.signs]:
-        code = facts.code(address)
-        if code is not None and code.assessment is not None:
-            judged[address] = with_code(judged[address], code.assessment)
-        elif code is None and (service.node or service.explorer):
-            judged[address] = with_code(judged[address], not_fetched(address, "code", _LATE))
-    return [service.lists.apply_to(judged[address]) for address in addresses]
+    facts, verdicts = service.facts(Reach.NETWORK, deadline), []
+    for address in addresses:
+        late = address in incomplete and accounts[address].fetched is None
+        missing, code = {"history": _LATE} if late else {}, facts.code(address)
+        if code is None and (service.node or service.explorer):
+            missing["code"] = _LATE
+        evidence = Evidence(judged[address], code and code.assessment, missing=missing)
+        verdicts.append(assess_address(address, evidence, service.lists))
+    return verdicts
 
 
 def assess_code(service: Service, bytecode: str) -> Assessment:
@@ -87,10 +85,10 @@ def assess_uploads(
             history = replace(history, notes=(*history.notes, caveat))
         if len(wanted) > MOST_ADDRESSES:
             raise InputError(f"this export covers {len(wanted):,} accounts: name those to score")
-        assessments = service.account_scorer.assess(history, wanted)
+        assessments = assess_accounts(history, wanted, service.account_scorer, service.lists)
     if keep:
         _keep(service, history)
-    return list(map(service.lists.apply_to, assessments)), history
+    return assessments, history
 
 
 def _keep(service: Service, history: History) -> None:

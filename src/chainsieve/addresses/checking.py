@@ -1,0 +1,103 @@
+"""The work of `check`: a batch of addresses, each looked up where its chain is served."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+
+import polars as pl
+
+from chainsieve.accounts.scorer import AccountScorer
+from chainsieve.addresses.lookup import Checked, Lookup
+from chainsieve.addresses.rows import address_rows
+from chainsieve.chain.networks import Network
+from chainsieve.contracts.scorer import ContractScorer
+from chainsieve.entities.lists import AddressLists
+from chainsieve.errors import InputError
+from chainsieve.findings import Assessment
+from chainsieve.models.files import load_model
+from chainsieve.progress import progress
+from chainsieve.provenance import Provenance
+from chainsieve.sources.explorer import Explorer
+from chainsieve.sources.explorer_settings import MAX_ROWS, ExplorerSettings
+from chainsieve.sources.exports import merge_transfers
+from chainsieve.sources.node import Node
+from chainsieve.sources.transfers import History, Kind, transfers_frame
+
+
+@dataclass(frozen=True, slots=True)
+class Servers:
+    """Where to look, as the options of `check` say."""
+
+    explorer: str | None = None
+    explorer_url: str | None = None
+    rate: float | None = None
+    node: str | None = None
+    cache: bool = True
+    max_rows: int = MAX_ROWS
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    assessments: list[Assessment]
+    histories: list[History]
+    """Empty unless they were to be kept."""
+    lists: AddressLists
+    network: Network
+    provenance: Provenance
+
+    def rows(self, *, detailed: bool = False) -> pl.DataFrame:
+        return address_rows(self.assessments, self.lists.on_chain(self.network), detailed=detailed)
+
+    def pooled_history(self) -> History:
+        """The look-ups as one history, for a report."""
+        histories = self.histories
+        lacking = {
+            kind: frozenset(o for each in histories if kind not in each.supplied for o in each.owners)
+            for kind in Kind
+        }
+        transfers = merge_transfers([transfers_frame([]), *(each.transfers for each in histories)])
+        notes = (str(self.provenance),)
+        return History(transfers, frozenset(Kind), (), notes, lacking, network=self.network)
+
+
+def check_batch(
+    addresses: Sequence[str],
+    network: Network,
+    servers: Servers,
+    lists: AddressLists,
+    *,
+    model: str | os.PathLike[str] | None = None,
+    approvals: bool | None = None,
+    keep_histories: bool = False,
+) -> Batch:
+    """An address that could not be fetched is `unknown`. A bad key or plan raises `ServiceError`."""
+    accounts, contracts = AccountScorer(load_model(model) if model else None), ContractScorer()
+    if approvals is None and not servers.node and len(addresses) > 1:
+        approvals = False  # They would take most of an explorer's requests.
+    assessments, histories, missing = [], [], Counter[str]()
+    with ExitStack() as stack:
+        explorer, node = _connect(stack, network, servers)
+        lookup = Lookup(network, explorer, node, accounts, contracts, lists, approvals)
+        advance = stack.enter_context(progress("Looking addresses up", len(addresses)))
+        for address in addresses:
+            checked = lookup.check(address)
+            assessments.append(checked.assessment)
+            missing.update(checked.missing)
+            if keep_histories and checked.history:
+                histories.append(checked.history)
+            advance(1)
+    unavailable = [f"the {what} of {count:,} of {len(addresses):,} addresses" for what, count in missing.items()]
+    provenance = Provenance.of([accounts.model, contracts.model], lists, unavailable, network.name)
+    return Batch(assessments, histories, lists, network, provenance)
+
+
+def _connect(stack: ExitStack, network: Network, servers: Servers) -> tuple[Explorer, Node | None]:
+    settings = ExplorerSettings.choose(servers.explorer, servers.explorer_url, network, servers.rate)
+    explorer = stack.enter_context(Explorer(settings, cache=servers.cache, max_rows=servers.max_rows))
+    node = stack.enter_context(Node(servers.node)) if servers.node else None
+    if node and (other := node.chain_id()) != network.id:
+        raise InputError(f"the node is on chain {other}, not {network.id}: give --chain")
+    return explorer, node
