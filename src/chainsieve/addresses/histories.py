@@ -31,11 +31,16 @@ _RECENT_ONLY = Cut.WATCHED_ONLY, Cut.PRUNED
 
 
 def assess_histories(
-    history: History, addresses: Sequence[str], scorer: AccountScorer, lists: AddressLists
+    history: History,
+    addresses: Sequence[str],
+    scorer: AccountScorer,
+    lists: AddressLists,
+    exposure: Exposure | None = None,
 ) -> list[Assessment]:
     """Each account's assessment from the history alone, which `assess_address` then completes.
 
     The lists serve to judge its counterparties. Whether it is itself listed is not asked here.
+    Give the `exposure` if it was measured on more transfers than the history holds.
     """
     lists = lists.on_chain(history.network)
     modelled = scorer.assess(history, addresses)
@@ -44,7 +49,9 @@ def assess_histories(
         {"address": pl.String, "score": pl.Float64},
         orient="row",
     )
-    exposure = with_scores(exposure_in(history, addresses, lists), scores, history, scorer)
+    if exposure is None:
+        exposure = exposure_in(history, addresses, lists)
+    exposure = with_scores(exposure, scores, history, scorer)
     victims = victim_findings(history, addresses, lists)
     return [with_history(each, history, lists, exposure, victims) for each in modelled]
 
@@ -61,7 +68,9 @@ def with_scores(
     exposure: Exposure, scores: pl.DataFrame, history: History, scorer: AccountScorer
 ) -> Exposure:
     """A weak tie counts against an account that the model, on a whole history, nearly flags."""
-    whole = scores.select("address", "score").filter(~pl.col("address").is_in(list(history.partial)))
+    whole = scores.select("address", "score").filter(
+        ~pl.col("address").is_in(list(history.partial))
+    )
     return exposure.given_scores(whole, scorer.model.thresholds.elevated)
 
 

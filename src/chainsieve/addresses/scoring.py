@@ -13,6 +13,7 @@ from chainsieve.addresses.victims import victim_findings
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment
 from chainsieve.sources.transfers import History, Kind
+from chainsieve.tracing.exposure import Exposure
 
 _KINDS_IN_WORDS = {
     Kind.NORMAL: "normal transactions",
@@ -22,12 +23,16 @@ _KINDS_IN_WORDS = {
 
 
 def assess_accounts(
-    history: History, addresses: Sequence[str], scorer: AccountScorer, lists: AddressLists
+    history: History,
+    addresses: Sequence[str],
+    scorer: AccountScorer,
+    lists: AddressLists,
+    exposure: Exposure | None = None,
 ) -> list[Assessment]:
     """Each account's verdict from the history and the lists."""
     return [
         assess_address(of_history.subject, Evidence(of_history), lists)
-        for of_history in assess_histories(history, addresses, scorer, lists)
+        for of_history in assess_histories(history, addresses, scorer, lists, exposure)
     ]
 
 
@@ -59,7 +64,11 @@ def not_in(history: History) -> list[str]:
             missing.append(words)
         elif lacking := history.lacking.get(kind):
             missing.append(f"{words} of {_some(lacking)}")
-    return [*missing, f"part of the history of {_some(history.partial)}"] if history.partial else missing
+    return (
+        [*missing, f"part of the history of {_some(history.partial)}"]
+        if history.partial
+        else missing
+    )
 
 
 def _some(accounts: Collection[str]) -> str:
