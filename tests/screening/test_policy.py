@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from chainsieve.chain.networks import ETHEREUM
 from chainsieve.errors import InputError
+from chainsieve.screening.facts import Topic
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.rules import RULES
 from tests.chain.support import address, calldata
@@ -42,13 +44,13 @@ def test_the_sternest_action_wins_whatever_the_severity(world, load):
         load("rules.not-screened.unknown = 'reject'"),
         assessed("high"),
     )
-    world.gaps.append("something")
+    world.failing = {Topic.PAYEES}
     assert world.screen(EVIL, 1).action == "reject"
 
 
 def test_stopping_every_unknown_stops_a_failed_look_up(world, load):
     world.policy = load("actions.unknown = 'hold'")
-    world.gaps.append("something")
+    world.failing = {Topic.PAYEES}
     assert world.screen(EVIL, 1).action == "hold"
 
 
@@ -72,7 +74,8 @@ def test_a_listed_senders_revocation_can_be_screened_too(world, load):
 
 
 def test_prices_can_be_changed_and_added(load):
-    tokens = load(f"[prices]\nETH.dollars = 9\n{TOKEN} = {{ dollars = 2, decimals = 6 }}").tokens
+    policy = load(f"[prices]\nETH.dollars = 9\n{TOKEN} = {{ dollars = 2, decimals = 6 }}")
+    tokens = policy.priced(ETHEREUM).tokens
     assert (tokens["ETH"][1:], tokens[TOKEN][1:]) == ((18, 9), (6, 2))
 
 
@@ -88,7 +91,7 @@ def test_the_id_follows_the_content_and_not_the_spelling(load):
         ("actions.high = 'block'", "'block'"),
         ("rules.lookalike.high = 'warn'", "no rule is named 'lookalike'"),
         ("rules.look-alike.hihg = 'warn'", "has no key 'hihg'"),
-        ("rules.look-alike.high = 'drop'", "must be one of forward, warn, hold, reject"),
+        ("rules.look-alike.high = 'drop'", "must be one of forward, warn, retry, hold, reject"),
         ("rules.look-alike.enabled = 'false'", "must be true or false"),
         ("rules.gas-burst.count = nan", "must be a number"),
         ("extra_methods = ['eth_sendTransaction']", "may submit or sign"),

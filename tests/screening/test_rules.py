@@ -7,11 +7,12 @@ import pytest
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.lookalikes import look_alike
-from chainsieve.chain.tokens import WRAPPED_ETHER
-from chainsieve.screening.facts import WALLET, Code, Lessons, Payee
+from chainsieve.chain.networks import ETHEREUM
+from chainsieve.screening.activity import Activity, Payee
+from chainsieve.screening.facts import WALLET, Code, Topic, payees_like
 from tests.chain.blocks import START, transfer_log, word
 from tests.chain.support import ETHER, GWEI, UNLIMITED, USDC, address, calldata, look_alike_of
-from tests.screening.support import ME, World, assessed, found
+from tests.screening.support import ME, World, assessed, contract, found
 
 BOB, EVIL, TOKEN, POOL, LENDER = map(address, ["bob", "evil", "token", "pool", "lender"])
 COPY = look_alike_of(BOB)
@@ -67,7 +68,7 @@ class TestListedAddress:
     def test_in_a_block_only_real_money_counts_as_an_indirect_payment(self, world):
         world.blocked = [EVIL]
         real, forged = (transfer_log(token, POOL, EVIL, 5) for token in (USDC, TOKEN))
-        assert found(world.screen(POOL, logs=[real])) == {"listed-address": "elevated"}
+        assert found(world.screen(POOL, logs=[real])) == {"listed-address": "high"}
         assert found(world.screen(POOL, logs=[forged])) == {}
 
 
@@ -124,9 +125,11 @@ class TestLookAlike:
         payees, others = (
             [f"0x{chance.getrandbits(160):040x}" for _ in range(n)] for n in (5000, 100_000)
         )
-        world.memory.learn(Lessons([], [(ME, Payee(payee, 0, None)) for payee in payees]))
+        memory = world.screener.memory
+        memory.learn(Activity([], [(ME, Payee(payee, 0, None)) for payee in payees]))
         fired = sum(
-            any(look_alike(p.address, new) for p in world.payees_like(ME, new)) for new in others
+            any(look_alike(p.address, new) for p in memory.recall(payees_like(ME, new), ()))
+            for new in others
         )
         assert 0 < fired <= 15  # 7 are expected.
 
@@ -145,7 +148,7 @@ class TestRiskyAccount:
 
     def test_a_sender_or_a_contract_only_warns(self, world):
         world.accounts = {EVIL: assessed("high"), POOL: assessed("high")}
-        world.codes[POOL] = Code(assessed("low"))
+        world.codes[POOL] = contract()
         assert world.screen(BOB, 1, sender=EVIL).action == world.screen(POOL, 1).action == "warn"
 
     def test_an_allow_list_silences_it(self, world):
@@ -155,33 +158,39 @@ class TestRiskyAccount:
 
 class TestPonziContract:
     def test_paying_or_deploying_one_is_held(self, world):
-        world.codes[POOL], world.deployments[b"code"] = Code(assessed("high")), assessed("high")
+        world.codes[POOL], world.deployments[b"code"] = (
+            contract("high"),
+            contract("high").assessment,
+        )
         for decision in world.screen(POOL, ETHER), world.screen(None, data=b"code"):
             assert (decision.action, found(decision)) == ("hold", {"ponzi-contract": "high"})
 
     def test_a_withdrawal_or_an_honest_contract_passes(self, world):
-        world.codes = {POOL: Code(assessed("high")), BOB: Code(assessed("low"))}
+        world.codes = {POOL: contract("high"), BOB: contract()}
         assert found(world.screen(POOL, data=b"withdraw")) == found(world.screen(BOB, 1)) == {}
 
 
 class TestRiskyApproval:
     @pytest.mark.parametrize(
-        ("code", "unused", "amount", "severity"),
+        ("code", "age", "severity"),
         [
-            (WALLET, True, UNLIMITED, "high"),
-            (WALLET, True, 5, "elevated"),
-            (WALLET, False, UNLIMITED, "elevated"),
-            (Code(assessed("low"), START - 3600), False, UNLIMITED, "elevated"),
-            (Code(assessed("low"), START - 86_400), False, UNLIMITED, None),
-            (Code(assessed("low")), False, UNLIMITED, None),
-            (None, False, UNLIMITED, None),
+            (WALLET, None, "high"),
+            (Code(delegate=POOL), None, "high"),
+            (contract("elevated", "drainer"), 3 * 86_400, "high"),
+            (contract(), 3600, "elevated"),
+            (contract("low", "", "pulls-from-caller"), 3600, None),
+            (contract(), 86_400, None),
+            (contract(), None, None),
+            (None, None, None),
         ],
     )
-    def test_a_fresh_spender(self, world, code, unused, amount, severity):
-        world.codes[EVIL], world.unused = code, {EVIL} if unused else set()
-        assert (
-            found(world.screen(TOKEN, data=approve(EVIL, amount))).get("risky-approval") == severity
-        )
+    @pytest.mark.parametrize("amount", [5, UNLIMITED])
+    def test_the_spenders_code_decides_whatever_the_amount(
+        self, world, code, age, amount, severity
+    ):
+        world.codes[EVIL], world.created[EVIL] = code, age and START - age
+        decision = world.screen(TOKEN, data=approve(EVIL, amount))
+        assert found(decision).get("risky-approval") == severity
 
     def test_a_flagged_spender_or_delegate(self, world):
         world.accounts[EVIL] = assessed("high")
@@ -191,7 +200,7 @@ class TestRiskyApproval:
 
 class TestWalletEmptied:
     @pytest.mark.parametrize(
-        ("habit", "payee", "balance", "fires"),
+        ("past", "payee", "balance", "fires"),
         [
             ([1, 2, 1], EVIL, 51, True),
             ([1, 2, 1], EVIL, 500, False),
@@ -200,8 +209,8 @@ class TestWalletEmptied:
             ([1], EVIL, 51, False),
         ],
     )
-    def test_against_its_own_past(self, world, habit, payee, balance, fires):
-        for amount in habit:
+    def test_against_its_own_past(self, world, past, payee, balance, fires):
+        for amount in past:
             world.screen(BOB, amount * ETHER)
         world.balances[ME, "ETH"] = balance * ETHER
         assert found(world.screen(payee, 50 * ETHER)) == (
@@ -211,12 +220,12 @@ class TestWalletEmptied:
 
 class TestGasBurst:
     @pytest.mark.parametrize(
-        ("habit", "price", "gap", "fires"),
+        ("past", "price", "gap", "fires"),
         [(1, 10, 2, True), (1, 2, 2, False), (1, 10, 30, False), (10, 10, 2, False)],
     )
-    def test_it_takes_haste_and_an_unusual_price(self, world, habit, price, gap, fires):
+    def test_it_takes_haste_and_an_unusual_price(self, world, past, price, gap, fires):
         for _ in range(3):
-            world.screen(BOB, 1, price=habit * GWEI)
+            world.screen(BOB, 1, price=past * GWEI)
         world.time += 1000
         series = [found(world.screen(BOB, 1, price=price * GWEI, after=gap)) for _ in range(5)]
         assert series == [{}] * 4 + [{"gas-burst": "elevated"} if fires else {}]
@@ -238,8 +247,12 @@ class TestFlashLoan:
         gain = transfer_log(USDC, POOL, EVIL, MILLION)
         unwrap = "0x7fcf532c15f0a6db0bd6d0e038bea71d30d808c7d98cb3bf7268a95bf5081b65"
         spent_as_ether = (
-            transfer_log(WRAPPED_ETHER, POOL, EVIL, 400 * ETHER),
-            {"address": WRAPPED_ETHER, "topics": [unwrap, word(EVIL)], "data": word(400 * ETHER)},
+            transfer_log(ETHEREUM.wrapped, POOL, EVIL, 400 * ETHER),
+            {
+                "address": ETHEREUM.wrapped,
+                "topics": [unwrap, word(EVIL)],
+                "data": word(400 * ETHER),
+            },
         )
         for decision in (
             self.screen(world, transfer_log(USDC, POOL, EVIL, MILLION // 1000)),
@@ -283,9 +296,12 @@ class TestPoisoningTransfer:
 class TestNotScreened:
     def test_a_gap_is_unknown_even_for_an_allow_listed_sender(self, world):
         world.allowed = [ME]
-        world.gaps.append("the history of someone")
+        world.failing = {Topic.ACCOUNT}
         decision = world.screen(BOB, 1)
-        assert (decision.action, found(decision)) == ("warn", {"not-screened": "unknown"})
+        assert (decision.action, found(decision)) == (
+            "retry",
+            {"not-screened": "unknown", "risky-account": "unknown"},
+        )
 
     @pytest.mark.parametrize(("padding", "action"), [(900, "reject"), (1100, "hold")])
     def test_padding_does_not_hide_a_payment(self, world, padding, action):

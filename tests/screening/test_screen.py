@@ -46,7 +46,7 @@ def test_signed_transactions_in_any_usual_file(cli, tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"{FIRST}\n{SECOND[:-4]}\n", "row 2: not a signed transaction: it is cut short"),
+        (f"{FIRST}\n{SECOND[:-4]}\n", "row 2: not a signed transaction"),
         ("a,b\n1,2\n", "or a `raw` column"),
         ('{"jsonrpc": "2.0", "id": 1, "result": null}', "row 1: expected a signed transaction"),
         ("[]", "holds no transaction"),

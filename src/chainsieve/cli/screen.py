@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
+from chainsieve.cli.chain_options import ChainOption
 from chainsieve.cli.output import FailOnOption, FormatOption, OutputOption, chosen_format, emit
 from chainsieve.cli.screening_options import ModelsOption, PolicyOption
+from chainsieve.findings import REASON_SEPARATOR
 from chainsieve.progress import log
 
 
@@ -14,9 +16,14 @@ def command(
         list[str],
         typer.Argument(
             metavar="FILE...",
-            help="Signed transactions in hex, or a node's blocks and receipts. - reads stdin.",
+            help="Signed transactions, wallet requests, or blocks and receipts. - reads stdin.",
         ),
     ],
+    node: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="A node that looks up code and simulates each call."),
+    ] = None,
+    chain: ChainOption = None,
     policy: PolicyOption = None,
     history: Annotated[
         list[str] | None,
@@ -28,12 +35,24 @@ def command(
     output: OutputOption = None,
     fail_on: FailOnOption = None,
 ) -> None:
-    """Run signed transactions or blocks through the guard's rules and policy, offline."""
+    """Say what transactions and signatures do, and what the guard would do with them."""
     from chainsieve.api.screening import screen
 
-    rows = screen(files, policy=policy, history=history or None, models=model or (), lists=lists)
+    rows = screen(
+        files,
+        policy=policy,
+        history=history or None,
+        models=model or (),
+        lists=lists,
+        node=node,
+        chain=chain,
+    )
     counts = rows["action"].value_counts(sort=True).iter_rows()
     log.info("Screened %d: %s", rows.height, ", ".join(f"{n:,} {action}" for action, n in counts))
     if chosen_format(row_format, output) == "table":
-        rows = rows.drop("rules", "from", "summary")
+        import polars as pl
+
+        said = pl.col("summary", "changes", "reasons").replace("", None)
+        lines = pl.concat_str(said, separator=REASON_SEPARATOR, ignore_nulls=True)
+        rows = rows.select("hash", "action", "verdict", reasons=lines)
     emit(rows, row_format, output, fail_on=fail_on)

@@ -1,116 +1,160 @@
-"""What the rules may ask about the world, and what a sender's own transactions teach."""
+"""The questions that rules ask about the world, and the answers that were gathered."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
 
-import polars as pl
+from chainsieve.chain.lookalikes import tail
+from chainsieve.chain.tokens import Token
+from chainsieve.findings import Assessment, Finding
+from chainsieve.screening.activity import PAST_LENGTH as PAST_LENGTH
+from chainsieve.screening.activity import Activity, Drain, Planted, activity_in
+from chainsieve.screening.activity import Payee as Payee
+from chainsieve.screening.activity import Sent as Sent
+from chainsieve.sources.simulation.results import Sale, Simulation
 
-from chainsieve.findings import Assessment
-from chainsieve.sources.transfers import Kind
-
-PAST_LENGTH = 50
-
-
-class Payee(NamedTuple):
-    """Someone whom a payer chose to pay, and the first such payment that is known."""
-
-    address: str
-    time: int
-    hash: str | None
+Lessons = Activity
+lessons_of = activity_in
 
 
-class Sent(NamedTuple):
-    """A transaction that its sender signed, with its first payment if it has one."""
+class Topic(StrEnum):
+    """Each value words a question for a reply that has to say what could not be had."""
 
-    sender: str
-    nonce: int
-    hash: str | None
-    time: int
-    asset: str | None
-    amount: float | None
-    premium: float | None
-    """Its gas price as a multiple of the usual price at the time."""
+    ACCOUNT = "the history of {0}"
+    PAYEES = "the payees of {0}"
+    EARLIER_PAYEES = "the earlier payments of {0}"
+    PLANTED = "the transfers to {0}"
+    PAST = "the latest transactions of {0}"
+    DRAINS = "the record of {0}"
+    CREATED = "the age of {0}"
+    CODE = "the code of {0}"
+    DELEGATE = "the code of the delegate {0}"
+    NEW_CODE = "a verdict on the new code"
+    NONCE = "the nonce of {0}"
+    BALANCE = "the balance of {0}"
+    IS_NFT = "the kind of token {0}"
+    TOKEN = "the name of token {0}"
+    SIMULATION = "a simulation"
+    SALE = "a simulated sale"
+
+
+class Question(NamedTuple):
+    topic: Topic
+    subject: Any
+    detail: Hashable = None
+
+    def __str__(self) -> str:
+        return self.topic.format(self.subject)
+
+
+def payees_like(payer: str, address: str) -> Question:
+    return Question(Topic.PAYEES, payer, tail(address))
+
+
+def planted_like(victim: str, address: str) -> Question:
+    return Question(Topic.PLANTED, victim, tail(address))
 
 
 class Code(NamedTuple):
     """What lives at an address."""
 
-    assessment: Assessment | None
-    """The contract model's verdict. `None` for a wallet."""
-    created: int | None = None
+    assessment: Assessment | None = None
+    """The verdict on a contract. `None` for a wallet or a blank address."""
+    delegate: str | None = None
+    """The code that a wallet has delegated to under EIP-7702."""
+    delegate_code: Assessment | None = None
+    deployer: str | None = None
+    """Set while the contract exists only in this account's pending transaction."""
+
+    @property
+    def is_contract(self) -> bool:
+        return self.assessment is not None
+
+    def finding(self, id_: str) -> Finding | None:
+        findings = self.assessment.findings if self.assessment else ()
+        return next((finding for finding in findings if finding.id == id_), None)
 
 
-WALLET = Code(None)
+WALLET = Code()
 
 
+class EarlierPayees(NamedTuple):
+    payees: Sequence[Payee]
+    complete: bool
+    """Whether every transaction that the payer has sent was read."""
+
+
+@dataclass(frozen=True, slots=True)
 class Facts:
-    """Knows nothing. Each subclass answers what it can; `None` means "not known", never "no"."""
+    """Answers by question. `None` means "not known", and never "no"."""
 
-    def __init__(self) -> None:
-        self.gaps: list[str] = []
-        """Look-ups that should have worked and did not."""
+    answers: Mapping[Question, Any] = field(default_factory=dict)
+    unchecked: tuple[str, ...] = ()
+    """Failed look-ups that could have stopped the request."""
+    absent: tuple[str, ...] = ()
+    """Optional sources that are not there, and failed look-ups that could have stopped nothing."""
+    simulation: Simulation | None = None
+
+    def _get(self, topic: Topic, subject: Hashable, detail: Hashable = None) -> Any:
+        return self.answers.get((topic, subject, detail))  # type: ignore[call-overload]
 
     def account(self, address: str) -> Assessment | None:
-        return None
+        found: Assessment | None = self._get(Topic.ACCOUNT, address)
+        return found
 
     def code(self, address: str) -> Code | None:
-        return None
+        found: Code | None = self._get(Topic.CODE, address)
+        return found
 
-    def deployed(self, creation_code: bytes) -> Assessment | None:
-        return None
+    def as_delegate(self, address: str) -> Code | None:
+        """The code at the address, judged as if a wallet were handed to it."""
+        found: Code | None = self._get(Topic.DELEGATE, address)
+        return found
+
+    def new_code(self, creation_code: bytes) -> Assessment | None:
+        found: Assessment | None = self._get(Topic.NEW_CODE, creation_code)
+        return found
+
+    def created(self, address: str) -> int | None:
+        found: int | None = self._get(Topic.CREATED, address)
+        return found
 
     def payees_like(self, payer: str, address: str) -> Sequence[Payee]:
         """The payer's payees that end as the address does, itself included."""
-        return ()
+        return self._get(Topic.PAYEES, payer, tail(address)) or ()
+
+    def planted_like(self, victim: str, address: str) -> Sequence[Planted]:
+        return self._get(Topic.PLANTED, victim, tail(address)) or ()
+
+    def earlier_payees(self, payer: str) -> EarlierPayees | None:
+        found: EarlierPayees | None = self._get(Topic.EARLIER_PAYEES, payer)
+        return found
 
     def past(self, sender: str) -> Sequence[Sent]:
         """The sender's latest `PAST_LENGTH` transactions."""
-        return ()
+        return self._get(Topic.PAST, sender) or ()
+
+    def drains(self, spender: str) -> Sequence[Drain]:
+        return self._get(Topic.DRAINS, spender) or ()
+
+    def nonce(self, address: str) -> int | None:
+        found: int | None = self._get(Topic.NONCE, address)
+        return found
 
     def balance(self, owner: str, asset: str) -> int | None:
-        return None
-
-    def is_unused(self, address: str) -> bool | None:
-        """Whether the address has never sent a transaction."""
-        return None
+        found: int | None = self._get(Topic.BALANCE, owner, asset)
+        return found
 
     def is_nft(self, token: str) -> bool | None:
-        return None
+        found: bool | None = self._get(Topic.IS_NFT, token)
+        return found
 
+    def token(self, asset: str) -> Token | None:
+        """What the token says of itself."""
+        found: Token | None = self._get(Topic.TOKEN, asset)
+        return found
 
-class Lessons(NamedTuple):
-    """Only what a sender signed counts here, so dust and forged events can teach nothing."""
-
-    sent: list[Sent]
-    payees: list[tuple[str, Payee]]
-
-
-def lessons_of(transfers: pl.DataFrame) -> Lessons:
-    """What a history table teaches, oldest first."""
-    lessons = Lessons([], [])
-    for hash_, time, sender, payee, asset, amount, nonce in _signed_payments(transfers):
-        lessons.payees.append((sender, Payee(payee, time, hash_)))
-        lessons.sent.append(Sent(sender, nonce, hash_, time, asset, amount, None))
-    return lessons
-
-
-def _signed_payments(
-    transfers: pl.DataFrame,
-) -> Iterator[tuple[str, int, str, str, str, float, int]]:
-    amount = pl.col("value").cast(pl.Float64)
-    done = transfers.filter(~pl.col("failed")).with_columns(pl.col("time").fill_null(0))
-    signed = done.filter(pl.col("kind") == Kind.NORMAL).sort("time", maintain_order=True)
-    # Where an export has no nonces, negative ones keep the order and collide with no real one.
-    order = (pl.int_range(pl.len()) - pl.len()).over("from")
-    signed = signed.with_columns(pl.col("nonce").fill_null(order))
-    # A token row counts only if its sender called that very token in that transaction.
-    calls = signed.select("hash", "from", "nonce", asset="to")
-    tokens = done.filter(pl.col("kind") == Kind.TOKEN).drop("nonce")
-    tokens = tokens.join(calls, on=["hash", "from", "asset"])
-    columns = "hash", "time", "from", "to", "asset", amount, "nonce"
-    payments = pl.concat([signed.select(columns), tokens.select(columns)])
-    return (
-        payments.filter(pl.col("value") > 0, pl.col("to").is_not_null())
-        .sort("time", "nonce")
-        .iter_rows()
-    )
+    def sale(self, question: Question) -> Sale | None:
+        found: Sale | None = self.answers.get(question)
+        return found

@@ -1,91 +1,88 @@
 """Facts kept in memory: all that screening files has, and what a service has yet to store."""
 
-from collections import OrderedDict
-from collections.abc import Iterator, Sequence
-from typing import Generic, TypeVar
+import threading
+from collections.abc import Sequence
+from typing import Any
 
-from chainsieve.chain.blocks import Block, Outcome
+from cachetools import LRUCache
+
 from chainsieve.chain.lookalikes import tail
-from chainsieve.entities.lists import AddressLists
-from chainsieve.screening.facts import PAST_LENGTH, Facts, Lessons, Payee, Sent
-from chainsieve.screening.policy import Policy
-from chainsieve.screening.rule import Moment
-from chainsieve.screening.screener import Decision, screen_transaction
+from chainsieve.chain.transactions import Transaction
+from chainsieve.screening.activity import PAST_LENGTH, Activity
+from chainsieve.screening.facts import WALLET, Code, Question, Topic
 
-K = TypeVar("K")
-V = TypeVar("V")
+_LISTS = Topic.PAYEES, Topic.PLANTED, Topic.DRAINS
 
 
-class Recent(OrderedDict[K, V], Generic[K, V]):
-    """A mapping that forgets its oldest keys."""
-
-    def __init__(self, limit: float) -> None:
-        super().__init__()
-        self._limit = limit
-
-    def remember(self, key: K, value: V) -> None:
+class Recent(LRUCache[Any, Any]):
+    def remember(self, key: Any, value: Any) -> None:
         self[key] = value
-        if len(self) > self._limit:
-            self.popitem(last=False)
 
 
 class Memory:
-    """Senders' payees and habits. Values are replaced whole, so other threads may read."""
+    """It adds to what the sources answer. Threads may share it."""
 
-    def __init__(self, limit: float = float("inf")) -> None:
-        self._payees: Recent[tuple[str, str], tuple[Payee, ...]] = Recent(limit)
-        self._past: Recent[str, tuple[Sent, ...]] = Recent(limit)
+    def __init__(self, limit: int | None = None, *, parent: "Memory | None" = None) -> None:
+        """It also recalls what its `parent` knows, which learns nothing from it."""
+        self._parent = parent
+        self._known: dict[Any, Any] | LRUCache[Any, Any] = LRUCache(limit) if limit else {}
+        self._lock = threading.Lock()
 
-    def learn(self, lessons: Lessons) -> None:
-        for payer, payee in lessons.payees:
-            known = self.payees_like(payer, payee.address)
-            if not any(p.address == payee.address and p.time <= payee.time for p in known):
-                others = [p for p in known if p.address != payee.address][:PAST_LENGTH]
-                self._payees.remember((payer, tail(payee.address)), (*others, payee))
-        for sent in lessons.sent:
-            past = [other for other in self.past(sent.sender) if other.nonce != sent.nonce]
-            self._past.remember(sent.sender, (*past[1 - PAST_LENGTH :], sent))
+    def recall(self, question: Question, answer: Any) -> Any:
+        """A source's answer, or `None` for want of one, with what is remembered added."""
+        if self._parent is not None:
+            answer = self._parent.recall(question, answer)
+        with self._lock:
+            remembered = self._known.get(question)
+        if remembered is None:
+            return answer
+        if question.topic in _LISTS:
+            return (*(answer or ()), *remembered)
+        if question.topic is Topic.PAST:  # What was mined goes before what was only sent.
+            mined = {sent.nonce for sent in answer or ()}
+            return (*(answer or ()), *(sent for sent in remembered if sent.nonce not in mined))
+        return remembered if answer is None or answer == WALLET else answer
 
-    def payees_like(self, payer: str, address: str) -> Sequence[Payee]:
-        return self._payees.get((payer, tail(address)), ())
+    def remember(self, question: Question, answer: object) -> None:
+        with self._lock:
+            self._known[question] = answer
 
-    def past(self, sender: str) -> Sequence[Sent]:
-        return self._past.get(sender, ())
+    def learn(self, activity: Activity) -> None:
+        with self._lock:
+            for payer, payee in activity.payees:
+                self._add((Topic.PAYEES, payer, tail(payee.address)), payee, 0)
+            for planted in activity.planted:
+                self._add((Topic.PLANTED, planted.victim, tail(planted.address)), planted, 1)
+            for drain in activity.drains:
+                self._add((Topic.DRAINS, drain.spender, None), drain, 1)
+            for sent in activity.sent:
+                key = Topic.PAST, sent.sender, None
+                past = [other for other in self._known.get(key, ()) if other.nonce != sent.nonce]
+                self._known[key] = (*past[1 - PAST_LENGTH :], sent)
 
+    def _add(self, key: tuple[Topic, str, str | None], new: Any, address_at: int) -> None:
+        """Keep the earliest entry about each address."""
+        known = self._known.get(key, ())
+        others = [old for old in known if old[address_at] != new[address_at] or old.time < new.time]
+        if all(old[address_at] != new[address_at] for old in others):
+            self._known[key] = (*others[:PAST_LENGTH], new)
 
-class RememberedFacts(Facts):
-    def __init__(self, memory: Memory) -> None:
-        super().__init__()
-        self.memory = memory
+    def note_wallet(self, address: str) -> None:
+        with self._lock:
+            self._known.setdefault((Topic.CODE, address, None), WALLET)
 
-    def payees_like(self, payer: str, address: str) -> Sequence[Payee]:
-        return self.memory.payees_like(payer, address)
+    def note_contract(self, address: str, code: Code, time: int | None) -> None:
+        self.remember(Question(Topic.CODE, address), code)
+        if time is not None:
+            self.remember(Question(Topic.CREATED, address), time)
 
-    def past(self, sender: str) -> Sequence[Sent]:
-        return self.memory.past(sender)
+    def note_pending(self, tx: Transaction) -> None:
+        with self._lock:
+            others = [other for other in self._known.get(tx.sender, ()) if other.nonce != tx.nonce]
+            self._known[tx.sender] = (*others[1 - PAST_LENGTH :], tx)
 
-
-def lessons_from(decision: Decision, moment: Moment, *, failed: bool = False) -> Lessons:
-    """What a transaction that went ahead teaches about its sender."""
-    tx, lessons = decision.transaction, Lessons([], [])
-    payments = [i for i in decision.intents if i.is_own_payment and i.amount and not failed]
-    lessons.payees.extend((tx.sender, Payee(paid.party, moment.time, tx.hash)) for paid in payments)
-    if tx.nonce is not None:
-        asset, amount = (
-            (payments[0].asset, float(payments[0].amount or 0)) if payments else (None, None)
-        )
-        sent = Sent(tx.sender, tx.nonce, tx.hash, moment.time, asset, amount, moment.premium(tx))
-        lessons.sent.append(sent)
-    return lessons
-
-
-def screen_block(
-    block: Block, moment: Moment, facts: RememberedFacts, lists: AddressLists, policy: Policy
-) -> Iterator[tuple[Decision, Lessons]]:
-    """Judge each transaction in the light of those before it."""
-    for tx in block.transactions:
-        outcome = block.outcomes.get(tx.hash) or Outcome()
-        decision = screen_transaction(tx, moment, facts, lists, policy, outcome)
-        lessons = lessons_from(decision, moment, failed=outcome.failed)
-        facts.memory.learn(lessons)
-        yield decision, lessons
+    def pending(self, sender: str) -> Sequence[Transaction]:
+        """The sender's latest transactions that went ahead. Some may be mined by now."""
+        with self._lock:
+            sent: Sequence[Transaction] = self._known.get(sender, ())
+        return (*self._parent.pending(sender), *sent) if self._parent else sent

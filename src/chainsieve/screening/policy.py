@@ -3,18 +3,21 @@
 import hashlib
 import os
 import tomllib
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any
 
 import msgspec
 
 from chainsieve.chain.addresses import parse_address
-from chainsieve.chain.tokens import ETHER, KNOWN_TOKENS, Token
+from chainsieve.chain.intents import Act
+from chainsieve.chain.networks import ETHEREUM, NETWORKS, Network
+from chainsieve.chain.tokens import ETHER, Token
 from chainsieve.errors import InputError
 from chainsieve.findings import Finding, Verdict
+from chainsieve.screening.case import Case
 from chainsieve.screening.rule import Action, Rule, Settings
 from chainsieve.screening.rules import RULES
+from chainsieve.screening.rules.listed_address import UNEXPLAINED
 from chainsieve.tables.files import read_text
 
 _GENERAL_ACTIONS = {
@@ -53,7 +56,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         for method in self.extra_methods:
             if any(word in method.lower() for word in ("send", "sign", "submit")):
                 raise InputError(f"extra_methods cannot hold {method}: it may submit or sign")
-        _ = self.tokens
+        self.priced(ETHEREUM)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Policy":
@@ -87,21 +90,58 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
     def enables(self, rule: str) -> bool:
         return bool(self.rules.get(rule, {}).get("enabled", True))
 
+    def rules_for(self, case: Case) -> list[tuple[Rule, Settings]]:
+        """The active rules that could fire on the case."""
+        effects = case.effects
+        eventful = effects is not None and bool(
+            effects.movements or effects.nfts or effects.inner or effects.approvals
+        )
+        if (found := self._by_case.get((case.acts, eventful))) is None:
+            found = self._by_case[case.acts, eventful] = [
+                (rule, settings)
+                for rule, settings in self.active_rules
+                if rule.acts is None
+                or not case.acts.isdisjoint(rule.acts)
+                or (eventful and rule.reads_effects)
+            ]
+        return found
+
     @cached_property
-    def tokens(self) -> Mapping[str, Token]:
-        tokens = dict(KNOWN_TOKENS)
+    def _by_case(self) -> dict[tuple[frozenset[Act], bool], list[tuple[Rule, Settings]]]:
+        return {}
+
+    def can_stop(self, rule: Rule) -> bool:
+        return rule.id in self._stopping
+
+    @cached_property
+    def _stopping(self) -> set[str]:
+        return {
+            rule.id
+            for rule in RULES.values()
+            for severity in (Verdict.ELEVATED, rule.worst)
+            if self._action(rule, severity).stops
+        }
+
+    def priced(self, network: Network) -> Network:
+        """The network with this policy's prices. Raises `InputError` if one lacks its decimals."""
+        tokens = {}
         for name, price in self.prices.items():
-            asset = name if name == ETHER else parse_address(name)
-            if price.decimals is not None:
-                tokens[asset] = Token(asset, price.decimals, price.dollars)
-            elif asset in tokens:
-                tokens[asset] = tokens[asset]._replace(dollars=price.dollars)
-            else:
+            asset = ETHER if name == ETHER else parse_address(name)
+            known = network.tokens.get(asset)
+            if known is not None:
+                decimals = known.decimals if price.decimals is None else price.decimals
+                tokens[asset] = Token(known.symbol, decimals, price.dollars)
+            elif price.decimals is not None:
+                tokens[asset] = Token(f"of token {asset}", price.decimals, price.dollars)
+            elif not any(asset in other.tokens for other in NETWORKS):
                 raise InputError(f"the price of {asset} needs its decimals too")
-        return tokens
+        return network.with_tokens(tokens)
 
     def action_for(self, finding: Finding) -> Action:
-        return self._action(RULES[finding.id], finding.severity)
+        action = self._action(RULES[finding.id], finding.severity)
+        # A party whose role is not known may as well be the target of a freeze, so a person looks.
+        is_unsure = action is Action.REJECT and finding.evidence.get("role") == UNEXPLAINED
+        return Action.HOLD if is_unsure else action
 
     def _action(self, rule: Rule, severity: Verdict) -> Action:
         if chosen := self.rules.get(rule.id, {}).get(severity):

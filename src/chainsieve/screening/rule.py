@@ -1,24 +1,24 @@
-"""What a rule is, and the case that it looks at."""
+"""What a rule is: the facts that it needs, and a pure function from them to findings."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from chainsieve.chain.blocks import Outcome
-from chainsieve.chain.intents import Intent
-from chainsieve.chain.tokens import Token
-from chainsieve.chain.transactions import Transaction
-from chainsieve.entities.lists import AddressLists
+from chainsieve.chain.intents import Act
 from chainsieve.findings import Assessment, Finding, Verdict
-from chainsieve.screening.facts import Facts, Sent
+from chainsieve.screening.case import Case
+from chainsieve.screening.case import Moment as Moment
+from chainsieve.screening.facts import Question
 
 
 class Action(StrEnum):
-    """What becomes of a transaction, from mildest to sternest."""
+    """What becomes of a request, from mildest to sternest."""
 
     FORWARD = "forward"
     WARN = "warn"
+    RETRY = "retry"
+    """It could not be checked. Nothing is sent or kept, and the sender may ask again."""
     HOLD = "hold"
     REJECT = "reject"
 
@@ -28,44 +28,10 @@ class Action(StrEnum):
 
     @property
     def stops(self) -> bool:
-        return self in (Action.HOLD, Action.REJECT)
+        return _RANKS[self] > _RANKS[Action.WARN]
 
 
 _RANKS = {action: rank for rank, action in enumerate(Action)}
-
-
-class Moment(NamedTuple):
-    """When a transaction is judged, and what gas costs then."""
-
-    time: int
-    base_fee: int | None = None
-    usual_gas_price: int | None = None
-
-    def premium(self, tx: Transaction) -> float | None:
-        price = tx.gas_price(self.base_fee)
-        return price / self.usual_gas_price if price is not None and self.usual_gas_price else None
-
-
-@dataclass(slots=True)
-class Case:
-    transaction: Transaction
-    intents: Sequence[Intent]
-    moment: Moment
-    outcome: Outcome | None
-    """`None` until the transaction is mined."""
-    facts: Facts
-    lists: AddressLists
-    tokens: Mapping[str, Token]
-
-    def dollars(self, amount: int, asset: str) -> float | None:
-        """The rough worth of an amount, if the asset has a reference price."""
-        token = self.tokens.get(asset)
-        return None if token is None else amount / 10.0**token.decimals * (token.dollars or 0)
-
-    def sent_before(self) -> list[Sent]:
-        """The sender's latest transactions before this one."""
-        nonce, past = self.transaction.nonce, self.facts.past(self.transaction.sender)
-        return [sent for sent in past if nonce is None or sent.nonce < nonce]
 
 
 class Hit(NamedTuple):
@@ -76,14 +42,17 @@ class Hit(NamedTuple):
     sentence: str
     evidence: Mapping[str, Any] = {}
     source: str = ""
+    remedy: str = ""
+    """In place of the rule's own."""
 
-    def finding(self, rule: str) -> Finding:
+    def finding(self, rule: str, remedy: str = "") -> Finding:
         evidence = {**self.evidence, "address": self.address}
-        return Finding(rule, self.severity, self.sentence, evidence, self.source or rule)
+        source = self.source or rule
+        return Finding(rule, self.severity, self.sentence, evidence, source, self.remedy or remedy)
 
 
 def model_hit(assessment: Assessment, severity: Verdict, address: str, claim: str) -> Hit:
-    """A hit that passes on a model's score and reasons."""
+    """A hit that passes on an assessment's score and reasons."""
     findings = assessment.findings
     hashes = [h for finding in findings for h in finding.evidence.get("transactions", ())]
     evidence = {
@@ -96,7 +65,15 @@ def model_hit(assessment: Assessment, severity: Verdict, address: str, claim: st
     return Hit(severity, address, sentence, evidence, findings[0].source if findings else "")
 
 
+def is_flagged(assessment: Assessment | Finding | None) -> bool:
+    if assessment is None:
+        return False
+    verdict = assessment.severity if isinstance(assessment, Finding) else assessment.verdict
+    return verdict in (Verdict.ELEVATED, Verdict.HIGH)
+
+
 Settings = Mapping[str, float]
+Needs = Callable[[Case, Settings], Iterable[Question]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,8 +82,22 @@ class Rule:
     fires: str
     """A case that it fires on, for the manual."""
     near_miss: str
+    remedy: str
     check: Callable[[Case, Settings], Iterable[Hit]]
+    acts: Collection[Act] | None = None
+    """It looks only at cases with one of these acts, or at all cases if this is `None`."""
+    reads_effects: bool = False
+    """It also looks at every case in which contracts moved or approved something."""
+    needs: Needs | None = None
+    """The facts that follow from the request and its effects."""
+    needs_next: Needs | None = None
+    """The facts that are worth having in view of earlier answers."""
+    worst: Verdict = Verdict.HIGH
+    """Its highest severity, which says whether a missing fact could have stopped the request."""
     settings: Settings = field(default_factory=dict)
     """What a policy may tune, with the defaults."""
     actions: Mapping[Verdict, Action] = field(default_factory=dict)
     """Where its default actions differ from the policy's general ones."""
+
+    def finding(self, hit: Hit) -> Finding:
+        return hit.finding(self.id, self.remedy)

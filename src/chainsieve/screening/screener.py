@@ -1,89 +1,123 @@
-"""One transaction through the rules and the policy, for the guard, the watcher and files alike."""
+"""The one way through, for the guard, the API, the watcher and files: decode, gather, judge."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from chainsieve.chain.blocks import Outcome
-from chainsieve.chain.calldata import intents_of
-from chainsieve.chain.intents import Act, Intent, describe
-from chainsieve.chain.transactions import Transaction
-from chainsieve.entities.lists import ALLOWED, AddressLists
-from chainsieve.findings import REASON_SEPARATOR, Finding, Verdict
-from chainsieve.screening.facts import Facts
+from chainsieve.chain.blocks import Block
+from chainsieve.chain.effects import Effects
+from chainsieve.chain.intents import Act
+from chainsieve.chain.networks import Network
+from chainsieve.chain.requests import Request
+from chainsieve.entities.lists import AddressLists
+from chainsieve.errors import InputError, ServiceError
+from chainsieve.screening.activity import Activity
+from chainsieve.screening.case import Case, Moment
+from chainsieve.screening.decision import Decision as Decision
+from chainsieve.screening.decision import judge
+from chainsieve.screening.facts import Code, Facts, Question
+from chainsieve.screening.gathering import Absent, Gatherer, Missing
+from chainsieve.screening.memory import Memory
+from chainsieve.screening.observing import activity_of
 from chainsieve.screening.policy import Policy
-from chainsieve.screening.rule import Action, Case, Moment
-from chainsieve.screening.rules import not_screened
-
-_MOST_FINDINGS = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
-    transaction: Transaction
-    intents: Sequence[Intent]
-    findings: tuple[Finding, ...]
-    """Most important first. Each one's evidence names the `address` that it is about."""
-    action: Action
-    advised: Action
-    """What the action would be without watch-only mode."""
-    policy: str
+class Setting(NamedTuple):
+    """All that a verdict rests on besides the facts."""
 
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.worst(finding.severity for finding in self.findings)
-
-    @property
-    def reasons(self) -> str:
-        return REASON_SEPARATOR.join(finding.sentence for finding in self.findings)
-
-    @property
-    def summary(self) -> str:
-        """What the transaction does, in plain words."""
-        return describe(self.intents)
-
-    @property
-    def is_thorough(self) -> bool:
-        return all(finding.id != not_screened.ID for finding in self.findings)
+    network: Network
+    lists: AddressLists
+    policy: Policy
+    moment: Moment
 
 
-def screen_transaction(
-    tx: Transaction,
-    moment: Moment,
-    facts: Facts,
-    lists: AddressLists,
-    policy: Policy,
-    outcome: Outcome | None = None,
-) -> Decision:
-    """Judge a transaction. Give the `outcome` of one that is mined."""
-    intents = intents_of(tx)
-    case = Case(tx, intents, moment, outcome, facts, lists, policy.tokens)
-    if any(intent.maybe_token_zero for intent in intents):
-        case.intents = [_as_nft_approval(intent, facts) for intent in intents]
-    harmless = all(intent.act is Act.REVOKE for intent in case.intents)
-    found = [] if harmless and policy.always_forward_revocations else list(_findings(case, policy))
-    found.sort(key=lambda f: (policy.action_for(f).rank, f.severity.rank), reverse=True)
-    advised = policy.action_for(found[0]) if found else Action.FORWARD
-    action = Action.WARN if policy.watch_only and advised.stops else advised
-    return Decision(tx, case.intents, tuple(found[:_MOST_FINDINGS]), action, advised, policy.id)
+class Screener:
+    """Threads may share it."""
+
+    def __init__(self, gatherer: Gatherer, memory: Memory) -> None:
+        self.gatherer, self.memory = gatherer, memory
+
+    def scratch(self) -> "Screener":
+        """One whose learning is thrown away, for requests that are submitted together."""
+        return Screener(self.gatherer, Memory(parent=self.memory))
+
+    def screen(
+        self,
+        request: Request,
+        setting: Setting,
+        *,
+        mined: Effects | None = None,
+        deadline: float | None = None,
+    ) -> Decision:
+        """Judge a request, or with `mined` a transaction that has run. Nothing is remembered."""
+        policy = setting.policy
+        deadline = deadline or time.monotonic() + policy.lookup_seconds
+        case = _case(request, setting, mined)
+        return judge(self.gatherer.gather(case, policy, self.memory, deadline), policy)
+
+    def learn(self, decision: Decision, effects: Effects | None = None) -> Activity:
+        """Remember a request that went ahead. Give `effects` if it has been mined since."""
+        case, activity = decision.case, activity_of(decision, effects)
+        self.memory.learn(activity)
+        effects = effects or case.effects
+        is_pending = not case.is_mined and effects is case.effects
+        tx = case.request.transaction
+        if is_pending and tx is not None and tx.nonce is not None:
+            self.memory.note_pending(tx)
+        if Act.DEPLOY in case.acts and not (effects and effects.failed):
+            self.note_contracts(decision, is_pending=is_pending)
+        return activity
+
+    def note_contracts(self, decision: Decision, *, is_pending: bool) -> None:
+        case = decision.case
+        for intent in case.intents:
+            if intent.act is Act.DEPLOY and (assessment := case.facts.new_code(intent.code)):
+                code = Code(assessment, deployer=case.signer if is_pending else None)
+                self.memory.note_contract(intent.party, code, case.moment.time)
+
+    def screen_block(self, block: Block, setting: Setting) -> Iterator[tuple[Decision, Activity]]:
+        """Judge each transaction in the light of those before it, and remember it.
+
+        The sources are asked about the whole block at once. Raises `ServiceError` if one fails.
+        """
+        policy, recall = setting.policy, self.memory.recall
+        cases = [
+            _case(Request.of(tx), setting, block.outcomes.get(tx.hash) or Effects())
+            for tx in block.transactions
+        ]
+        stored: dict[Question, Any] = {}
+        asked: list[list[Question]] = [[] for _ in cases]
+        for step in "needs", "needs_next":
+            for case, questions in zip(cases, asked, strict=True):
+                if questions:
+                    case.facts = Facts({q: recall(q, stored.get(q)) for q in questions})
+                for rule, settings in policy.rules_for(case):
+                    if needs := getattr(rule, step):
+                        questions += needs(case, settings)
+            stored |= self._answers({q for questions in asked for q in questions} - stored.keys())
+        for case, questions in zip(cases, asked, strict=True):
+            case.facts = Facts({q: recall(q, stored[q]) for q in questions})
+            decision = judge(case, policy)
+            yield decision, self.learn(decision)
+
+    def _answers(self, questions: set[Question]) -> dict[Question, Any]:
+        answers = dict.fromkeys(questions)
+        for question, answer in self.gatherer.ask(questions, math.inf).items():
+            if isinstance(answer, Missing):
+                raise ServiceError(f"could not get {question}: {answer.why}")
+            if not isinstance(answer, Absent):
+                answers[question] = answer
+        return answers
 
 
-def _as_nft_approval(intent: Intent, facts: Facts) -> Intent:
-    if intent.maybe_token_zero and facts.is_nft(intent.asset):
-        return intent._replace(act=Act.APPROVE, amount=1)
-    return intent
+def _case(request: Request, setting: Setting, mined: Effects | None) -> Case:
+    network, lists, policy, moment = setting
+    priced = policy.priced(network)
+    return Case(request, request.intents, moment, lists, priced, mined, mined is not None)
 
 
-def is_allowed(address: str, lists: AddressLists) -> bool:
-    listed = lists.finding(address)
-    return listed is not None and listed.id == ALLOWED
-
-
-def _findings(case: Case, policy: Policy) -> Iterator[Finding]:
-    for rule, settings in policy.active_rules:
-        worst: dict[str, Finding] = {}
-        for hit in rule.check(case, settings):
-            if is_allowed(hit.address, case.lists) and rule.id != not_screened.ID:
-                continue
-            if hit.address not in worst or hit.severity.rank > worst[hit.address].severity.rank:
-                worst[hit.address] = hit.finding(rule.id)
-        yield from worst.values()
+def require_chain(request: Request, network: Network) -> None:
+    """Facts about one chain say nothing of a request for another. Raises `InputError`."""
+    if request.chain_id not in (None, 0, network.id):
+        raise InputError(f"this request is for chain {request.chain_id}, not chain {network.id}")

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
@@ -12,7 +11,9 @@ import msgspec
 from chainsieve.accounts.features import MIN_EVENTS
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.chain.addresses import ZERO_ADDRESS
+from chainsieve.chain.requests import Request
 from chainsieve.chain.transactions import Transaction
+from chainsieve.chain_settings import find_network
 from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError, ServiceError
@@ -20,13 +21,14 @@ from chainsieve.findings import Finding
 from chainsieve.kernels import always_compile
 from chainsieve.models.model import Model
 from chainsieve.progress import log
+from chainsieve.screening.facts import Facts
 from chainsieve.screening.memory import Memory
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.rule import Moment
 from chainsieve.screening.scorers import models_by_subject
-from chainsieve.screening.screener import Decision, is_allowed, screen_transaction
+from chainsieve.screening.screener import Decision, Screener, Setting
 from chainsieve.service.facts.account_scores import AccountScores
-from chainsieve.service.facts.lookups import Knowledge, Reach, ServiceFacts
+from chainsieve.service.facts.lookups import Lookups
 from chainsieve.service.options import Options
 from chainsieve.service.review.holds import Review
 from chainsieve.service.store.audit import AuditLog, save_policy
@@ -84,18 +86,21 @@ class Service:
                 self.reports,
             )
             opened.callback(self.accounts.close)
-            self.knowledge = Knowledge(
+            self.network = find_network(self.chain_id)
+            self.lookups = Lookups(
+                self.network,
                 self.store,
                 self.node,
                 self.explorer,
                 self.accounts,
                 ContractScorer(models.get("contracts")),
             )
+            opened.callback(self.lookups.close)
             self._opened = opened.pop_all()
         self.review = Review(self.store, self.node)
         self.audit = AuditLog(self.store)
-        self.forwarded = Memory(_REMEMBERED_SENDERS)
-        """What the guard has just sent on, which no block has shown yet."""
+        self.screener = Screener(self.lookups.for_requests, Memory(_REMEMBERED_SENDERS))
+        """Its memory is of what the guard has just sent on, which no block has shown yet."""
         self.head: int | None = None
         self._market = market_before(self.store)
         self.tasks = Tasks()
@@ -132,7 +137,7 @@ class Service:
 
     @property
     def contract_scorer(self) -> ContractScorer:
-        return self.knowledge.scorer
+        return self.lookups.scorer
 
     @property
     def model_ids(self) -> tuple[str, str]:
@@ -143,7 +148,7 @@ class Service:
         if model.subject == "accounts":
             self.accounts.scorer = AccountScorer(model)
         else:
-            self.knowledge.scorer = ContractScorer(model)
+            self.lookups.scorer = ContractScorer(model)
 
     def warm_up(self) -> None:
         """Load the compiled kernels now, and not during somebody's transaction."""
@@ -157,7 +162,7 @@ class Service:
 
     def reports(self, finding: Finding) -> bool:
         """Whether the finding's rule is switched on, and its address is not allow-listed."""
-        allowed = is_allowed(finding.evidence["address"], self.lists)
+        allowed = self.lists.is_allowed(finding.evidence["address"])
         return self.policy.enables(finding.id) and not allowed
 
     def refresh_lists(self) -> None:
@@ -169,21 +174,17 @@ class Service:
     def now(self) -> Moment:
         return Moment(int(time.time()), *self._market[1:])
 
-    def facts(self, reach: Reach, deadline: float = 0) -> ServiceFacts:
-        return ServiceFacts(self.knowledge, self.forwarded, reach, deadline)
+    def facts(self, _: None, deadline: float) -> Facts:
+        return Facts()
 
-    def judge(self, tx: Transaction, facts: ServiceFacts) -> Decision:
-        return screen_transaction(tx, self.now(), facts, self.lists, self.policy)
+    def setting(self, moment: Moment | None = None) -> Setting:
+        lists = self.lists.on_chain(self.network)
+        return Setting(self.network, lists, self.policy, moment or self.now())
 
-    def screen(self, tx: Transaction, deadline: float | None = None) -> Decision:
-        """Judge a signed or unsigned transaction with all look-ups. Sends and records nothing."""
-        deadline = deadline or time.monotonic() + self.policy.lookup_seconds
-        facts = self.facts(Reach.NETWORK, deadline)
-        decision = self.judge(tx, facts)
-        if not facts.fetches:
-            return decision
-        wait(facts.fetches, max(deadline - time.monotonic(), 0))
-        return self.judge(tx, facts.again())
+    def screen(self, request: Request | Transaction, deadline: float | None = None) -> Decision:
+        """Judge a request with all look-ups. Sends and records nothing."""
+        request = request if isinstance(request, Request) else Request.of(request)
+        return self.screener.screen(request, self.setting(), deadline=deadline)
 
     def _read_policy(self) -> Policy:
         policy = Policy.load(self.options.policy) if self.options.policy else Policy()

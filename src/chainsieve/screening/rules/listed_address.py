@@ -1,51 +1,96 @@
-"""A party to the transaction is on a block list."""
+"""A party to the request is on a block list."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
+from chainsieve.addresses.verdict import LISTED_DELEGATE
+from chainsieve.chain.address_search import AddressSearch
+from chainsieve.chain.addresses import is_address
 from chainsieve.chain.intents import Act
 from chainsieve.entities.lists import BLOCKED
 from chainsieve.findings import Verdict
-from chainsieve.screening.rule import Action, Case, Hit, Rule, Settings
+from chainsieve.screening.case import Case
+from chainsieve.screening.facts import Question, Topic
+from chainsieve.screening.rule import Action, Hit, Rule, Settings
+
+UNEXPLAINED = "an address in the request"
 
 _ROLES = {
     Act.PAY: "the payee",
     Act.APPROVE: "the spender",
     Act.DELEGATE: "the delegate",
+    Act.HAND_OVER: "the delegate",
     Act.DEPLOY: "the new contract",
+    Act.CONTROL: "the new controller",
 }
 
 
-def _parties(case: Case) -> Iterator[tuple[str, str | None, Verdict]]:
-    yield "the sender", case.transaction.sender, Verdict.HIGH
+@lru_cache(2)
+def _search(blocked: frozenset[str]) -> AddressSearch:
+    return AddressSearch(filter(is_address, blocked))
+
+
+def _parties(case: Case) -> Iterator[tuple[str, str | None]]:
+    """The roles that are known best come first."""
+    yield "the sender", case.signer
     for intent in case.intents:
-        if intent.act is not Act.REVOKE:
-            yield _ROLES.get(intent.act, "the callee"), intent.party, Verdict.HIGH
-            yield "the token", intent.asset, Verdict.HIGH
-            yield "the owner", intent.owner, Verdict.HIGH
-    yield "the callee", case.transaction.to, Verdict.HIGH
-    if case.outcome is not None:
-        # The sender may not have chosen these, and a token can log whatever it likes.
-        for call in case.outcome.inner or ():
-            if call.value and not call.failed:
-                yield "an indirect payee", call.recipient, Verdict.ELEVATED
-        for movement in case.outcome.movements:
-            if movement.amount and movement.asset in case.tokens:
-                yield "an indirect payee", movement.recipient, Verdict.ELEVATED
+        if intent.act not in (Act.REVOKE, Act.MENTION):
+            yield _ROLES.get(intent.act, "the callee"), intent.party
+            yield "the token", intent.asset
+            yield "the owner", intent.owner
+            yield from (("the payee", back.recipient) for back in intent.returns)
+    if not case.acts <= {Act.REVOKE}:
+        yield from (("the callee", call.to) for call in case.request.calls)
+    if case.effects is not None:
+        # Any token can log anything, so an unknown one counts only where the signer gives.
+        gives = any(case.flows.losses(account) for account in case.accounts)
+        for asset, sender, recipient, *_ in case.flows.movements:
+            if gives or case.is_priced(asset):
+                yield "an indirect payee", recipient
+                yield "an indirect payer", sender
+        for approval in case.effects.approvals:
+            if approval.amount != 0 and approval.owner in case.accounts:
+                yield "the spender", approval.spender
+    yield from ((UNEXPLAINED, i.party) for i in case.intents if i.act is Act.MENTION)
+    if any(len(call.data) > 23 for call in case.request.calls):
+        unexplained = _search(case.lists.blocked).unexplained(case.request)
+        yield from ((UNEXPLAINED, address) for address in unexplained)
+
+
+def _payees(case: Case) -> list[str]:
+    return [intent.party for _, intent in case.payments]
+
+
+def _needs(case: Case, settings: Settings) -> Iterator[Question]:
+    if not case.is_mined and case.lists.blocked:
+        yield from (Question(Topic.CODE, payee) for payee in _payees(case))
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
-    if not case.lists:
+    if not (blocked := case.lists.blocked):
         return
-    for role, address, severity in _parties(case):
-        if address and (listed := case.lists.finding(address)) and listed.id == BLOCKED:
+    for role, address in _parties(case):
+        if address in blocked and address and (listed := case.lists.finding(address)):
             sentence = f"{role} {address} is {listed.sentence}"
-            yield Hit(severity, address, sentence, listed.evidence, listed.source)
+            evidence = {**listed.evidence, "role": role}
+            yield Hit(Verdict.HIGH, address, sentence, evidence, listed.source, listed.remedy)
+    for payee in _payees(case):
+        if (code := case.code(payee)) and code.delegate in blocked:
+            for found in case.verdict_on(payee).findings:
+                if found.id == LISTED_DELEGATE:
+                    sentence = f"the payee {payee} {found.sentence}"
+                    evidence = {**found.evidence, "payee": payee}
+                    about = code.delegate or payee  # Allowing the payee must not silence it.
+                    yield Hit(found.severity, about, sentence, evidence, found.source, found.remedy)
 
 
 RULE = Rule(
     BLOCKED,
-    fires="The sender, callee, token, payee, spender, operator or delegate is on a block list",
+    fires="Any party is on a block list: one that the request names, one that is reached only "
+    "inside execution, or a payee's delegate. One that only stands in unexplained calldata is held",
     near_miss="Revoking a listed spender's approval",
+    remedy="Do not deal with this address.",
     check=_check,
+    needs=_needs,
     actions={Verdict.HIGH: Action.REJECT},
 )

@@ -1,50 +1,69 @@
-"""The account model's verdict on the payees and on the sender."""
+"""What the histories of the payees and the sender show: their conduct, and their exposure."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from chainsieve.addresses.histories import from_model, model_capped
 from chainsieve.chain.intents import Act
 from chainsieve.findings import Verdict
-from chainsieve.screening.rule import Case, Hit, Rule, Settings, model_hit
+from chainsieve.screening.case import Case
+from chainsieve.screening.facts import Question, Topic
+from chainsieve.screening.rule import Hit, Rule, Settings, is_flagged, model_hit
 
 CLAIM = "behaves like known fraud"
 
 
 def account_hit(case: Case, address: str, role: str, *, capped: bool = False) -> Hit | None:
-    """The hit for an account that the model flags."""
-    assessment = case.facts.account(address)
-    if assessment is None or assessment.verdict.rank < Verdict.ELEVATED.rank:
+    """The part of the verdict on an address that comes from its history, if that is flagged."""
+    history = case.facts.account(address)
+    if history is None or not is_flagged(history):
         return None
-    # A busy contract takes money from strangers as a phisher does. Its code is judged instead.
-    capped = capped or _is_contract(case, address)
-    severity = Verdict.ELEVATED if capped else assessment.verdict
-    return model_hit(assessment, severity, address, f"{role} {address} {CLAIM}")
+    verdict = case.verdict_on(address)
+    verdict = model_capped(verdict) if capped else verdict
+    sentences = {finding.sentence for finding in history.findings}
+    own = tuple(finding for finding in verdict.findings if finding.sentence in sentences)
+    severity = Verdict.worst(finding.severity for finding in own)
+    if capped and severity is Verdict.HIGH:
+        severity = Verdict.ELEVATED
+    claim = CLAIM if not own or from_model(own[0]) else "has dealt with listed addresses"
+    return model_hit(replace(history, findings=own), severity, address, f"{role} {address} {claim}")
 
 
-def _is_contract(case: Case, address: str) -> bool:
-    code = case.facts.code(address)
-    return code is not None and code.assessment is not None
+def _payees(case: Case) -> list[str]:
+    paid = (i.party for i in case.intents if i.act is Act.PAY and not i.is_passage)
+    return [payee for payee in dict.fromkeys(paid) if payee != case.signer]
+
+
+def _needs(case: Case, settings: Settings) -> Iterator[Question]:
+    yield Question(Topic.ACCOUNT, case.signer)
+    for payee in _payees(case):
+        yield Question(Topic.ACCOUNT, payee)
+        yield Question(Topic.CODE, payee)
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
-    sender = case.transaction.sender
-    for payee in dict.fromkeys(i.party for i in case.intents if i.act is Act.PAY):
-        if payee == sender:
-            continue
-        assessment = case.facts.account(payee)
+    for payee in _payees(case):
+        history = case.facts.account(payee)
         if hit := account_hit(case, payee, "the payee"):
             yield hit
-        elif assessment is None or assessment.verdict is Verdict.UNKNOWN:
-            yield Hit(Verdict.UNKNOWN, payee, f"too little is known of {payee} to judge it")
+        elif (history is None or history.verdict is Verdict.UNKNOWN) and not case.is_service(payee):
+            sentence = f"too little is known of {payee} to judge it"
+            if history is None:
+                sentence = f"no history of {payee} is at hand"
+            yield Hit(Verdict.UNKNOWN, payee, sentence, remedy="Be sure whose address it is.")
     # Anyone can shape a wallet's history by paying it, so that must not stop its own payments.
-    if hit := account_hit(case, sender, "the sender", capped=not settings["sender_can_be_high"]):
-        yield hit
+    capped = not settings["sender_can_be_high"]
+    if hit := account_hit(case, case.signer, "the sender", capped=capped):
+        yield hit._replace(remedy="Review the sender's account.")
 
 
 RULE = Rule(
     "risky-account",
-    fires="The account model flags a payee or the sender. A sender, a contract or a partial "
-    "history is `elevated` at most. A payee with too little history is `unknown`",
+    fires="The history of a payee or the sender is flagged, by the account model or for its "
+    "exposure. The sender is `elevated` at most. A payee with too little history is `unknown`",
     near_miss="A payee whose whole history scores `low`",
+    remedy="Do not pay until you know whose account it is.",
     check=_check,
+    needs=_needs,
     settings={"sender_can_be_high": False},
 )

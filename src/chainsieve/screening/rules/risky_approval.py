@@ -1,51 +1,105 @@
-"""Approval phishing: someone untrustworthy gets the right to spend later."""
+"""Approval phishing: someone who can take the funds gets the right to.
+
+These are held whatever the amount, since a wallet shows no warning from its RPC URL.
+"""
 
 from collections.abc import Iterator
 
 from chainsieve.chain.intents import Act, Intent
 from chainsieve.findings import Verdict
-from chainsieve.screening.rule import Case, Hit, Rule, Settings
+from chainsieve.screening.case import Case
+from chainsieve.screening.changes import standing_approvals
+from chainsieve.screening.facts import Code, Question, Topic
+from chainsieve.screening.rule import Hit, Rule, Settings, is_flagged
 from chainsieve.screening.rules.risky_account import account_hit
+from chainsieve.screening.trusted_code import code_hit
 
 
-def _judge_newness(case: Case, intent: Intent, settings: Settings) -> Hit | None:
-    spender, code = intent.party, case.facts.code(intent.party)
-    if code is None:
+def _grants(case: Case) -> list[Intent]:
+    """Those that the request asks for, and those that turn up only in its effects."""
+    grants = [i for i in case.intents if i.act in (Act.APPROVE, Act.DELEGATE)]
+    asked = {(grant.party, grant.asset) for grant in grants}
+    for asset, owner, spender, amount, token_id in standing_approvals(case):
+        if amount != 0 and (spender, asset) not in asked:
+            other = None if owner == case.signer else owner
+            grants.append(Intent(Act.APPROVE, spender, asset, amount, other, token_id=token_id))
+    # A spender who submits a permit is no stranger to itself.
+    return [
+        g for g in grants if g.party not in (case.signer, g.owner) and not case.is_service(g.party)
+    ]
+
+
+def _needs(case: Case, settings: Settings) -> Iterator[Question]:
+    for grant in _grants(case):
+        code = Topic.DELEGATE if grant.act is Act.DELEGATE else Topic.CODE
+        topics = code, Topic.ACCOUNT, Topic.CREATED, Topic.DRAINS
+        yield from (Question(topic, grant.party) for topic in topics)
+
+
+def _code_of(case: Case, grant: Intent) -> Code | None:
+    as_delegate = grant.act is Act.DELEGATE and case.facts.as_delegate(grant.party)
+    return as_delegate or case.code(grant.party)
+
+
+def _needs_next(case: Case, settings: Settings) -> Iterator[Question]:
+    for grant in _grants(case):
+        if (code := _code_of(case, grant)) and not code.is_contract:
+            yield Question(Topic.NONCE, grant.party)
+
+
+def _hits(case: Case, grant: Intent, settings: Settings) -> Iterator[Hit | None]:
+    party, code, asks = grant.party, _code_of(case, grant), case.words(grant)
+    role = "the spender" if grant.act is Act.APPROVE else "the delegate"
+    # Anyone can stage a drain through an honest router, which must not then be held against it.
+    if (drains := case.facts.drains(party)) and not (code and code.finding("pulls-from-caller")):
+        sentence = f"{asks}, and that address has drained {drains[0].victim}"
+        yield Hit(Verdict.HIGH, party, sentence, {"transactions": [d.hash for d in drains[:10]]})
+    if code is not None and not code.is_contract:
+        # Drainers collect approvals at blank addresses, and deploy code there afterwards.
+        is_blank = code.delegate is None and case.facts.nonce(party) == 0
+        what = "has no code and never sent a transaction" if is_blank else "is a wallet"
+        sentence = f"{asks}, and that address {what}, so whoever controls it can take the funds"
+        yield Hit(Verdict.HIGH, party, sentence)
+    elif code is not None:
+        kinds = ("drainer",) if grant.act is Act.APPROVE else ("drainer", "sweeper")
+        if hit := code_hit(code.assessment, party, f"{asks}, and that contract", kinds):
+            yield hit._replace(severity=Verdict.HIGH, remedy="")
+        if code.assessment and code.assessment.verdict is Verdict.UNKNOWN:
+            why = code.assessment.reasons
+            yield Hit(Verdict.UNKNOWN, party, f"{asks}, and its code could not be judged: {why}")
+        yield _if_fresh(case, grant, code, settings)
+    yield account_hit(case, party, role)
+
+
+def _if_fresh(case: Case, grant: Intent, code: Code, settings: Settings) -> Hit | None:
+    created = case.facts.created(grant.party)
+    if created is None or code.deployer == case.signer or is_flagged(code.assessment):
         return None
-    if code.assessment is not None:
-        if (
-            code.created is None
-            or case.moment.time - code.created >= settings["fresh_hours"] * 3600
-        ):
-            return None
-        minutes = max(case.moment.time - code.created, 0) // 60
-        sentence = f"{intent}, and that contract was created only {minutes} minutes earlier"
-        return Hit(Verdict.ELEVATED, spender, sentence, {"created": code.created})
-    # Drainers collect approvals at blank addresses, and deploy code there afterwards.
-    if case.facts.is_unused(spender):
-        severity = Verdict.HIGH if intent.amount is None else Verdict.ELEVATED
-        return Hit(
-            severity,
-            spender,
-            f"{intent}, and that address has no code and never sent a transaction",
-        )
-    return Hit(Verdict.ELEVATED, spender, f"{intent}, and that address is a wallet, not a contract")
+    seconds = case.moment.time - created
+    if seconds >= settings["fresh_hours"] * 3600 or code.finding("pulls-from-caller"):
+        return None
+    age = f"{seconds // 3600} hours" if seconds >= 7200 else f"{seconds // 60} minutes"
+    age = age if seconds >= 120 else "moments"
+    sentence = f"{case.words(grant)}, and that contract was created only {age} earlier"
+    return Hit(Verdict.ELEVATED, grant.party, sentence, {"created": created})
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
-    for intent in case.intents:
-        # A spender who submits a permit is no stranger to itself.
-        if intent.act in (Act.APPROVE, Act.DELEGATE) and intent.party != case.transaction.sender:
-            role = "the spender" if intent.act is Act.APPROVE else "the delegate"
-            hits = account_hit(case, intent.party, role), _judge_newness(case, intent, settings)
-            yield from filter(None, hits)
+    for grant in _grants(case):
+        yield from filter(None, _hits(case, grant, settings))
 
 
 RULE = Rule(
     "risky-approval",
-    fires="An approval, permit or EIP-7702 delegation goes to a flagged account (its verdict), a "
-    "wallet or a new contract (`elevated`), or without limit to a never-used address (`high`)",
-    near_miss="An unlimited approval to an established contract",
+    fires="An approval, permit, operator grant or EIP-7702 delegation of any amount goes to a "
+    "blank address, a wallet, a known drainer or code that lets someone else take the funds "
+    "(`high`), to a flagged account (its verdict), or to a new contract (`elevated`)",
+    near_miss="An unlimited approval to a router that pulls only from its caller",
+    remedy="Do not sign it. If you have, revoke the permission at once.",
     check=_check,
+    acts=(Act.APPROVE, Act.DELEGATE),
+    reads_effects=True,
+    needs=_needs,
+    needs_next=_needs_next,
     settings={"fresh_hours": 24},
 )

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -11,11 +10,9 @@ from chainsieve.chain.encoding import keccak, to_hex
 from chainsieve.chain.transactions import UnknownTypeError, decode_transaction
 from chainsieve.errors import InputError
 from chainsieve.progress import log
-from chainsieve.screening.memory import lessons_from
 from chainsieve.screening.rule import Action
 from chainsieve.screening.screener import Decision
 from chainsieve.service.core import Service
-from chainsieve.service.facts.lookups import Reach
 from chainsieve.service.guard import refusals
 from chainsieve.service.guard.messages import (
     INVALID_PARAMS,
@@ -90,33 +87,16 @@ class Gate:
             raise Refusal(REJECTED, f"transaction rejected: {why}. It was not sent.", data)
 
     async def _judge(self, signed: bytes, deadline: float) -> Judged:
-        """From the store alone if that is enough. That answer also stands if the node is slow."""
-        service = self._service
-        judged: Judged | None
-        if service.store.is_local and len(signed) <= _QUICK_BYTES:
-            judged = self._without_network(signed, Reach.STORE)
-        else:
-            judged = await _by(
-                deadline, self._store_threads, self._without_network, signed, Reach.STORE
-            )
-        if judged is None:
-            return await asyncio.to_thread(self._without_network, signed, Reach.MEMORY)
-        if not judged.has_gaps:
-            return judged
-        tx = judged.decision.transaction
-        decision = await _by(deadline, self._node_threads, service.screen, tx, deadline)
-        return judged._replace(decision=decision or judged.decision)
+        return await asyncio.get_running_loop().run_in_executor(
+            self._node_threads, self._screen, signed, deadline
+        )
 
-    def _without_network(self, signed: bytes, reach: Reach) -> Judged:
+    def _screen(self, signed: bytes, deadline: float) -> Judged:
         service, tx = self._service, decode_transaction(signed)
-        facts, earlier = service.facts(reach), []
-        try:
-            earlier = (
-                holds.holds_at(service.store, tx.sender, tx.nonce) if reach is Reach.STORE else []
-            )
-        except StoreError:
-            facts.gaps.append("the earlier holds")
-        return Judged(service.judge(tx, facts), earlier, bool(facts.gaps))
+        decision = service.screen(tx, deadline)
+        if decision.action is Action.RETRY:
+            raise Refusal(UNAVAILABLE, decision.reasons)
+        return Judged(decision, holds.holds_at(service.store, tx.sender, tx.nonce), False)
 
     async def admit(self, submission: Submission, judged: list[Judged]) -> None:
         """Return if the submission may go to the node. Raises `Refusal` or `AlreadySent`."""
@@ -131,7 +111,7 @@ class Gate:
     def learn(self, submission: Submission, judged: list[Judged], reply: bytes) -> None:
         """Only from what the node took: anyone can replay a sender's old or failed transactions."""
         if judged and not submission.is_bundle and is_success(reply):
-            self._service.forwarded.learn(lessons_from(judged[0].decision, self._service.now()))
+            self._service.screener.learn(judged[0].decision)
 
     def _record(self, decision: Decision, method: str, note: str | None = None) -> None:
         self._service.audit.record(Entry.of(decision, method, self._service.model_ids, note))
@@ -193,7 +173,7 @@ class Gate:
         this = tables.holds.c.hash == hold.hash
         # A look-up that fails this time must not be what lets it through.
         cleared = not decision.action.stops and (
-            decision.is_thorough or self._service.policy.watch_only
+            not decision.unchecked or self._service.policy.watch_only
         )
         try:
             if state is HoldState.HELD and decision.action is Action.REJECT:
@@ -213,13 +193,3 @@ class Gate:
         if hold.state == HoldState.RELEASED and not method.endswith("Sync"):
             raise AlreadySent(hold.hash)
         raise refusals.of_hold(decision, hold)
-
-
-async def _by(
-    deadline: float, threads: ThreadPoolExecutor, work: Callable[..., T], *arguments: object
-) -> T | None:
-    try:
-        async with asyncio.timeout(deadline + _GRACE_SECONDS - time.monotonic()):
-            return await asyncio.get_running_loop().run_in_executor(threads, work, *arguments)
-    except TimeoutError:
-        return None

@@ -1,11 +1,10 @@
 """Screening the pending pool: transactions that reached the node by some other way."""
 
-import time
-
+from chainsieve.chain.requests import Request
 from chainsieve.chain.transactions import transaction_from_json
 from chainsieve.errors import InputError, ServiceError
+from chainsieve.screening.screener import Screener
 from chainsieve.service.core import Service
-from chainsieve.service.facts.lookups import Reach, ServiceFacts
 from chainsieve.service.store.alerts import Origin, alerts_of, raise_alerts
 from chainsieve.service.watcher.digesting import is_news
 from chainsieve.service.watcher.follower import Follower
@@ -31,6 +30,7 @@ class PoolWatcher:
             raise
         if not isinstance(hashes, list):
             raise ServiceError("the node did not list its pending transactions")
+        screener = Screener(service.lookups.for_pool, service.screener.memory)
         calls = [("eth_getTransactionByHash", [hash_]) for hash_ in hashes[-_MOST_AT_ONCE:]]
         for found in self._node.batch(calls):
             if (
@@ -43,10 +43,7 @@ class PoolWatcher:
                 tx = transaction_from_json(found)
             except InputError:
                 continue
-            deadline = time.monotonic() + service.policy.lookup_seconds
-            facts = ServiceFacts(
-                service.knowledge, service.forwarded, Reach.NETWORK, deadline, use_explorer=False
-            )
-            if alerts := list(filter(is_news, alerts_of(service.judge(tx, facts), Origin.POOL))):
+            decision = screener.screen(Request.of(tx), service.setting())
+            if alerts := list(filter(is_news, alerts_of(decision, Origin.POOL))):
                 with service.store.writing() as connection:
                     raise_alerts(service.store, connection, alerts)

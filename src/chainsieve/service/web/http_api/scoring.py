@@ -1,13 +1,11 @@
-"""Verdicts on addresses, histories, bytecode and transactions. Nothing here sends a transaction."""
+"""Verdicts on addresses, histories and bytecode."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from chainsieve.chain.transactions import decode_transaction, transaction_from_json
 from chainsieve.findings import Finding, Verdict
-from chainsieve.screening.rule import Action
 from chainsieve.service.facts import verdicts as lookups
 from chainsieve.service.store.records import Address
 from chainsieve.service.web.access.gate import Reader, Served, require
@@ -33,6 +31,7 @@ class ScoredCode(BaseModel):
     score: float | None
     reasons: str
     findings: list[Finding]
+    kind: str = Field(description="The kind of malicious code, or blank.")
 
 
 class ScoredAccounts(BaseModel):
@@ -46,33 +45,6 @@ class Addresses(BaseModel):
 
 class Bytecode(BaseModel):
     bytecode: Hex = Field(description="Runtime or creation code.")
-
-
-class Signed(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    raw: Hex = Field(description="As for `eth_sendRawTransaction`.")
-
-
-class Unsigned(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    transaction: dict[str, Any] = Field(
-        description="As for `eth_sendTransaction`.",
-        examples=[{"from": "0x" + "11" * 20, "to": "0x" + "22" * 20, "value": "0x1"}],
-    )
-
-
-class Screened(BaseModel):
-    hash: str | None
-    sender: str
-    summary: str
-    action: Action = Field(description="What the guard would do with it now.")
-    advised: Action = Field(description="The same, but for watch-only mode.")
-    verdict: Verdict
-    reasons: str
-    findings: list[Finding]
-    policy: str
 
 
 @router.get("/addresses/{address}")
@@ -106,27 +78,6 @@ def score_histories(
 
 @router.post("/bytecode")
 def score_bytecode(asked: Bytecode, service: Served) -> ScoredCode:
-    """The Ponzi verdict."""
+    """The verdict on the code, and what it can do to its user."""
     assessment = lookups.assess_code(service, asked.bytecode)
     return ScoredCode.model_validate(assessment, from_attributes=True)
-
-
-@router.post("/transactions")
-def screen_transaction(asked: Signed | Unsigned, service: Served) -> Screened:
-    """What the guard would do with a transaction. It is neither sent nor recorded."""
-    if isinstance(asked, Signed):
-        transaction = decode_transaction(asked.raw)
-    else:
-        transaction = transaction_from_json(asked.transaction)
-    decision = service.screen(transaction)
-    return Screened(
-        hash=transaction.hash,
-        sender=transaction.sender,
-        summary=decision.summary,
-        action=decision.action,
-        advised=decision.advised,
-        verdict=decision.verdict,
-        reasons=decision.reasons,
-        findings=list(decision.findings),
-        policy=decision.policy,
-    )

@@ -1,0 +1,112 @@
+"""The case that rules judge: a signer, its intents, perhaps their effects, and the facts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from chainsieve.addresses.verdict import Evidence, assess_address
+from chainsieve.chain.effects import Effects
+from chainsieve.chain.intents import Act, Intent
+from chainsieve.chain.networks import Network
+from chainsieve.chain.requests import Request
+from chainsieve.chain.transactions import Transaction
+from chainsieve.entities.lists import AddressLists
+from chainsieve.findings import Assessment
+from chainsieve.screening.activity import Sent
+from chainsieve.screening.facts import WALLET, Code, Facts
+from chainsieve.screening.flows import Flows
+
+NO_FACTS = Facts()
+
+
+class Moment(NamedTuple):
+    """When a request is judged, and what gas costs then."""
+
+    time: int
+    base_fee: int | None = None
+    usual_gas_price: int | None = None
+
+    def premium(self, tx: Transaction) -> float | None:
+        price = tx.gas_price(self.base_fee)
+        return price / self.usual_gas_price if price is not None and self.usual_gas_price else None
+
+
+@dataclass
+class Case:
+    """Gathering fills in `facts`, and may refine the rest. Rules only read."""
+
+    request: Request
+    intents: Sequence[Intent]
+    moment: Moment
+    lists: AddressLists
+    network: Network
+    effects: Effects | None = None
+    is_mined: bool = False
+    facts: Facts = NO_FACTS
+    signer: str = field(init=False)
+    acts: frozenset[Act] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.signer = self.request.signer
+        self.acts = frozenset([intent.act for intent in self.intents])
+
+    @cached_property
+    def flows(self) -> Flows:
+        """Empty without effects."""
+        calls = self.request.calls if self.effects else ()
+        return Flows(calls, self.effects or Effects(), self.network.wrapped)
+
+    @cached_property
+    def accounts(self) -> tuple[str, ...]:
+        """The signer, and the smart accounts that the request makes act."""
+        if len(self.intents) == 1 and self.request.transaction is not None:
+            return (self.signer,)
+        acting = {call.sender for call in self.request.calls}
+        acting.update(intent.party for intent in self.intents if intent.is_passage)
+        owners = (intent.owner for intent in self.intents if intent.owner in acting)
+        return tuple(dict.fromkeys([self.signer, *filter(None, owners)]))
+
+    @cached_property
+    def payments(self) -> list[tuple[str, Intent]]:
+        """What these accounts ask to pay, each with its payer."""
+        return [
+            (payer, intent)
+            for intent in self.intents
+            if intent.act is Act.PAY
+            and not intent.is_passage
+            and (payer := intent.owner or self.signer) in self.accounts
+            and intent.party != payer
+        ]
+
+    def words(self, intent: Intent) -> str:
+        return intent.words(self.network)
+
+    def dollars(self, amount: int, asset: str) -> float | None:
+        """The rough worth of an amount, if the asset has a reference price."""
+        return self.network.dollars(amount, asset)
+
+    def is_priced(self, asset: str) -> bool:
+        """A token with a reference price is a real one, so its logs can be believed."""
+        return self.network.dollars(0, asset) is not None
+
+    def is_service(self, address: str) -> bool:
+        name = self.lists.name(address)
+        return name is not None and name.is_service
+
+    def code(self, address: str) -> Code | None:
+        code = self.facts.code(address)
+        # Another account may yet put something else in the place of what it has pending.
+        return WALLET if code and code.deployer not in (None, self.signer) else code
+
+    def verdict_on(self, address: str) -> Assessment:
+        """The one verdict on an address, from the facts at hand."""
+        code = self.code(address) or WALLET
+        history = self.facts.account(address)
+        evidence = Evidence(history, code.assessment, code.delegate, code.delegate_code)
+        return assess_address(address, evidence, self.lists)
+
+    def sent_before(self) -> list[Sent]:
+        """The signer's latest transactions before this one."""
+        nonce = self.request.transaction.nonce if self.request.transaction else None
+        return [s for s in self.facts.past(self.signer) if nonce is None or s.nonce < nonce]

@@ -1,0 +1,105 @@
+"""The signer pays and gets nothing, and the contract keeps no claim for it.
+
+Bridges, staking and deposits give nothing back either, but they record who paid.
+"""
+
+from collections.abc import Iterator
+
+from chainsieve.chain.encoding import to_hex
+from chainsieve.chain.intents import Act, Intent
+from chainsieve.chain.tokens import ETHER
+from chainsieve.findings import Verdict
+from chainsieve.screening.case import Case
+from chainsieve.screening.facts import Question, Topic
+from chainsieve.screening.promises import promise_of
+from chainsieve.screening.rule import Hit, Rule, Settings
+
+_TOKEN_REFUND = 0.01  # Bait hands back a wei, so that a preview shows something coming in.
+
+
+def _calls(case: Case) -> list[tuple[str, Intent]]:
+    """Calls to functions that no known form explains, each with the account that makes it."""
+    return [
+        (caller, intent)
+        for intent in case.intents
+        if intent.selector
+        and not intent.is_passage
+        and (intent.act is Act.CALL or (intent.act is Act.PAY and intent.asset == ETHER))
+        and (caller := intent.owner or case.signer) in case.accounts
+    ]
+
+
+def _lost_for_nothing(case: Case, account: str) -> dict[str, int]:
+    flows, effects = case.flows, case.effects
+    if effects is None or not (losses := flows.losses(account)) or flows.gains(account):
+        return {}
+    if effects.inner is None and losses.keys() != {ETHER}:
+        return {}  # Without traces, coin that came back cannot be seen.
+    back = (m for m in flows.movements if m.recipient == account != m.sender)
+    is_repaid = any(m.amount > _TOKEN_REFUND * losses.get(m.asset, 0) for m in back)
+    return {} if is_repaid else losses
+
+
+def _needs(case: Case, settings: Settings) -> Iterator[Question]:
+    for caller, call in _calls(case):
+        if _lost_for_nothing(case, caller):
+            yield Question(Topic.CODE, call.party)
+
+
+def _keeps_no_claim(case: Case, call: Intent) -> bool:
+    code = case.code(call.party)
+    found = code and code.finding("keeps-no-claim")
+    return bool(found and to_hex(call.selector) in found.evidence.get("functions", ()))
+
+
+def _pays_whom_it_names(case: Case, caller: str, losses: dict[str, int]) -> bool:
+    """A payment through a contract: to payees in the calldata, or shared out among several."""
+    takers = {taker for asset in losses for taker in case.flows.takers(asset)}
+    data = b"".join(call.data for call in case.request.calls)
+    return len(takers) > 1 or all(bytes.fromhex(taker[2:]) in data for taker in takers)
+
+
+def _judge(case: Case, caller: str, call: Intent) -> Hit | None:
+    promise, effects = promise_of(call.selector), case.effects
+    name = f"{promise or 'the function ' + to_hex(call.selector)} of {call.party}"
+    evidence = {"function": promise or to_hex(call.selector)}
+    if effects is None or effects.failed or not (losses := _lost_for_nothing(case, caller)):
+        if promise and call.act is Act.PAY and call.amount and (effects is None or effects.failed):
+            paid = case.network.amount_in_words(call.amount, ETHER)
+            sentence = f"{paid} is attached to {name}, a name that promises a reward or a fix"
+            return Hit(Verdict.ELEVATED, call.party, sentence, evidence)
+        return None
+    lost = " and ".join(case.network.amount_in_words(n, a) for a, n in list(losses.items())[:3])
+    sentence = f"{name} takes {lost} and gives nothing back"
+    is_silent = not effects.events and not effects.nfts
+    if _keeps_no_claim(case, call):
+        if promise or (is_silent and not _pays_whom_it_names(case, caller, losses)):
+            sentence += ", and its code keeps no claim for the payer"
+            return Hit(Verdict.HIGH, call.party, sentence, evidence)
+    elif promise:
+        is_alone = all(log["address"].lower() == call.party for log in effects.events)
+        if is_alone:  # A claim on another chain pays a messenger, which logs that.
+            severity = Verdict.HIGH if is_silent and case.facts.simulation else Verdict.ELEVATED
+            return Hit(
+                severity, call.party, f"{sentence}, though its name promises to give", evidence
+            )
+    return None
+
+
+def _check(case: Case, settings: Settings) -> Iterator[Hit]:
+    for caller, call in _calls(case):
+        if (hit := _judge(case, caller, call)) and not case.is_service(call.party):
+            yield hit
+
+
+RULE = Rule(
+    "bait",
+    fires="A call takes the signer's money, gives nothing back, and its code keeps no claim for "
+    "the payer (`high`). Without effects: coin is attached to a function whose name promises a "
+    "reward or a fix (`elevated`)",
+    near_miss="A bridge, a stake, a mint or a donation that is shared out",
+    remedy="Do not send it: no real reward or fix asks you to pay.",
+    check=_check,
+    acts=(Act.PAY, Act.CALL),
+    needs=_needs,
+)

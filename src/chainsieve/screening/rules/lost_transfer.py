@@ -1,0 +1,30 @@
+"""A transfer to an address from which nobody can get it back."""
+
+from collections.abc import Iterator
+
+from chainsieve.chain.addresses import ZERO_ADDRESS
+from chainsieve.chain.intents import Act
+from chainsieve.findings import Verdict
+from chainsieve.screening.case import Case
+from chainsieve.screening.rule import Hit, Rule, Settings
+
+
+def _check(case: Case, settings: Settings) -> Iterator[Hit]:
+    for payer, paid in case.payments:
+        if paid.party not in (ZERO_ADDRESS, paid.asset) or not paid.amount or paid.note:
+            continue
+        # Some pools and vaults redeem their shares in just this way.
+        if case.effects is None or not case.flows.gains(payer):
+            where = "address zero" if paid.party == ZERO_ADDRESS else "the token's own contract"
+            sentence = f"the request {case.words(paid)}, which is {where}"
+            yield Hit(Verdict.HIGH, payer, sentence, {"payee": paid.party})
+
+
+RULE = Rule(
+    "lost-transfer",
+    fires="Tokens go to their own contract, or anything goes to address zero. `high`",
+    near_miss="A batch that hands a pool its own shares to redeem them",
+    remedy="Check the recipient: what is sent there is almost always lost.",
+    check=_check,
+    acts=(Act.PAY,),
+)

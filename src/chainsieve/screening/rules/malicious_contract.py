@@ -1,0 +1,50 @@
+"""The request trusts code that is malicious in the very way in which it is trusted."""
+
+from collections.abc import Iterator
+
+from chainsieve.addresses.verdict import RISKY_DELEGATE
+from chainsieve.chain.intents import Act
+from chainsieve.findings import Verdict
+from chainsieve.screening.case import Case
+from chainsieve.screening.rule import Hit, Rule, Settings
+from chainsieve.screening.trusted_code import CLAIMS, PONZI, code_hit, code_needs, trusted_code
+
+ID = "malicious-contract"
+
+# `risky-approval` speaks of spenders and delegates that can take the funds.
+_HARMFUL_KINDS = {
+    "deploys": CLAIMS.keys() - {PONZI},
+    "pays": {"bait", "drainer"},
+    "approves": {"bait", "attack"},
+    "delegates": {"bait", "attack"},
+    "buys": {"token-trap"},
+}
+
+
+def _check(case: Case, settings: Settings) -> Iterator[Hit]:
+    for trust, address, subject, assessment in trusted_code(case):
+        if not case.is_service(address):
+            hit = code_hit(assessment, address, subject, _HARMFUL_KINDS[trust])
+            # An owner's power over a token is a risk. A sale that fails is `unsellable-token`.
+            if hit is not None:
+                yield hit._replace(severity=Verdict.ELEVATED) if trust == "buys" else hit
+    for _, intent in case.payments:
+        if (code := case.code(intent.party)) and code.delegate:
+            for found in case.verdict_on(intent.party).findings:
+                if found.id == RISKY_DELEGATE:
+                    sentence = f"the payee {intent.party} {found.sentence}"
+                    remedy = "Send it nothing: it would be taken at once. Ask for a new address."
+                    yield Hit(found.severity, intent.party, sentence, found.evidence, remedy=remedy)
+
+
+RULE = Rule(
+    ID,
+    fires="Code of another [malicious kind](contracts.md) is deployed or paid, a payee is "
+    "delegated to a sweeper, or a token trap is bought (`elevated`)",
+    near_miss="Selling a token trap, or paying a wallet that is delegated to a real smart account",
+    remedy="Do not use this contract.",
+    check=_check,
+    acts=(Act.PAY, Act.APPROVE, Act.DELEGATE, Act.DEPLOY),
+    reads_effects=True,
+    needs=code_needs,
+)

@@ -1,0 +1,37 @@
+"""Names for tokens from their own `symbol()`, which anyone can forge."""
+
+import re
+import unicodedata
+
+from chainsieve.chain.networks import Network
+from chainsieve.chain.tokens import Token
+
+_PLAIN = re.compile(r"(?=.*[A-Za-z])[A-Za-z0-9.+$_-]{1,16}")
+_LONGEST = 24
+# Cyrillic and Greek capitals, and signs, that pass for Latin ones.
+_HOMOGLYPHS = str.maketrans(
+    "АВСЕНІКМОРЅТХԜԀΑΒΕΗΙΚΜΝΟΡΤΧϹ₮ՍꓴꓢꓓꓔꓚꓰꓧᎠᏚᏟᎢ", "ABCEHIKMOPSTXWDABEHIKMNOPTXCTUUSDTCEHDSCT"
+)
+
+
+def _skeleton(symbol: str) -> str:
+    """What the eye takes a symbol for."""
+    letters = unicodedata.normalize("NFKD", symbol).upper().translate(_HOMOGLYPHS)
+    return "".join(letter for letter in letters if letter.isalnum())
+
+
+def imitated(symbol: str, network: Network) -> str | None:
+    """The known symbol that an unknown token's symbol passes for."""
+    looks = _skeleton(symbol)
+    known = (token.symbol for token in network.tokens.values() if token.dollars is not None)
+    return next((real for real in known if _skeleton(real) == looks), None)
+
+
+def named(asset: str, token: Token, network: Network) -> Token:
+    """The token under a name that cannot be taken for another token's, or for our own words."""
+    if real := imitated(token.symbol, network):
+        return token._replace(symbol=f"fake {real} ({asset})")
+    if _PLAIN.fullmatch(token.symbol):
+        return token
+    shown = "".join(c for c in token.symbol if c.isprintable() and c not in '";')[:_LONGEST]
+    return token._replace(symbol=f'"{shown}" ({asset})' if shown else f"of token {asset}")

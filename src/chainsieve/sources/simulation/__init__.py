@@ -1,0 +1,1 @@
+"""Running calls on the node without sending them."""

@@ -1,0 +1,61 @@
+"""Whether a token that was just bought can go back to its pool.
+
+Every exchange needs the token to arrive there, so this needs no knowledge of any of them. It is
+tried both ways that routers use, and later: traps leave the first moments open, and honest
+tokens close them against bots.
+"""
+
+from collections.abc import Sequence
+
+from chainsieve.chain.effects import effects_of
+from chainsieve.chain.transactions import Transaction
+from chainsieve.errors import ServiceError
+from chainsieve.sources.rounds import Lookup, together
+from chainsieve.sources.simulation.results import Resale, Sale
+from chainsieve.sources.simulation.settings import Head, funded, lifelike
+from chainsieve.sources.simulation.steps import Engine, Stage, delegations
+
+_BLOCKS_LATER, _SECONDS_LATER = 20, 3600
+_GAS = 3_000_000
+_BALANCE_OF, _APPROVE = "70a08231", "095ea7b3"
+_TRANSFER, _TRANSFER_FROM = "a9059cbb", "23b872dd"
+
+
+def resell(engine: Engine, resale: Resale, head: Head, purchase: Stage) -> Lookup[Sale]:
+    """The worse of the two ways."""
+    _, token, bought, buyer, pool, router = resale
+    amount = bought - bought // 100  # Rebasing tokens round a balance down.
+
+    def call(sender: str, selector: str, *words: str | int) -> Transaction:
+        body = "".join(f"{w:064x}" if isinstance(w, int) else w[2:].zfill(64) for w in words)
+        return Transaction(None, sender, token, data=bytes.fromhex(selector + body))
+
+    def attempt(sale: Sequence[Transaction]) -> Lookup[Sale]:
+        reading = call(buyer, _BALANCE_OF, pool)
+        when = head.after(_BLOCKS_LATER, _SECONDS_LATER)
+        stages = [purchase, lifelike([reading, *sale, reading], head, _GAS, when)]
+        results = yield from engine(stages, funded(stages, delegations(resale.calls)))
+        before, *_, sold, after = results[-len(sale) - 2 :]
+        if any(result.failure for result in results[: -len(sale) - 2]):
+            return Sale(1)  # The purchase itself no longer goes through.
+        if sold.failure:
+            return Sale(0, sold.failure)
+        grown = int.from_bytes(after.returned[:32]) - int.from_bytes(before.returned[:32])
+        # A token that sells its own takings on the way also makes the pool's balance grow.
+        moves = effects_of(sold.logs).movements
+        others = sum(
+            m.amount for m in moves if (m.asset, m.sender, m.recipient) == (token, token, pool)
+        )
+        return Sale(min(max(grown - others, 0) / amount, 1))
+
+    pushed = [call(buyer, _TRANSFER, pool, amount)]
+    pulled = [
+        call(buyer, _APPROVE, router, amount),
+        call(router, _TRANSFER_FROM, buyer, pool, amount),
+    ]
+    sales = []
+    for sale in (yield from together([attempt(pushed), attempt(pulled)])):
+        if isinstance(sale, ServiceError):
+            raise sale
+        sales.append(sale)
+    return min(sales, key=lambda sale: sale.arrived)
