@@ -9,6 +9,7 @@ from chainsieve.errors import InputError
 _STRING, _LIST, _SHORT = 0x80, 0xC0, 55
 _HARMLESS_BYTES = 2048
 _MOST_DEPTH = 8
+_MOST_COPIED = 1 << 29
 _MOST_ITEMS = 40_000  # An access list's keys cost 1,900 gas each, so more fit in no block.
 
 
@@ -61,20 +62,23 @@ def _check_shape(data: bytes) -> None:
     """Refuse a shape that no transaction has, before the library recurses and copies through it."""
     from rlp.codec import consume_length_prefix
 
-    at, ends = 0, [len(data)]
+    at, copied, open_lists = 0, 0, [(0, len(data))]
     for _ in range(_MOST_ITEMS):
+        copied += at - open_lists[-1][0]  # For each item, it copies all before it in the list.
         _, kind, length, at = consume_length_prefix(data, at)
         if kind is list:
-            ends.append(at + length)
+            open_lists.append((at, at + length))
         else:
             at += length
-        if len(ends) > _MOST_DEPTH:
+        if len(open_lists) > _MOST_DEPTH:
             raise InputError("its lists nest too deep")
-        while at >= ends[-1]:
-            ends.pop()
-            if not ends:
+        if copied > _MOST_COPIED:
+            break
+        while at >= open_lists[-1][1]:
+            open_lists.pop()
+            if not open_lists:
                 return
-    raise InputError(f"it has over {_MOST_ITEMS:,} fields")
+    raise InputError("it has too many fields")
 
 
 def shortest(number: int) -> bytes:
