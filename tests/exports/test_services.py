@@ -359,6 +359,7 @@ def api_row(**changes):
         (page(Amount="$190.00"), "Amount"),
         (page(Amount="190 USD"), "Amount"),
         (page(Status="1"), "Status"),
+        (page(Amount=HALF), "Amount"),
         (page(2).replace("190 ETH", "190 USDT", 1), "Amount"),
         (page().replace("DateTime (UTC)", "DateTime (Local)"), r"DateTime \(Local\)"),
         (case("advanced_filter.csv").replace("Internal Tx", "Bridge"), "Type"),
@@ -382,6 +383,7 @@ def test_a_column_that_is_not_understood_is_named(content, column):
 def test_a_column_that_changes_nothing_is_no_obstacle():
     extra = {"Category": "Salary", "Type": "IN", "Date": "Jan 2024", "customer_id": 7}
     assert moves(page(**extra)) == ["normal 190 ETH"]
+    assert moves(s.as_csv([api_row(txn_fee="0.1")])) == ["normal 0.5 ETH"]
 
 
 def test_payments_between_other_parties_under_one_hash_all_stay():

@@ -38,7 +38,7 @@ _LANDMARKS = np.array(
 
 
 def _estimate(blocks: NDArray[np.int64], network: Network) -> NDArray[np.float64]:
-    if network.id == ETHEREUM.id:
+    if network.wrapped == ETHEREUM.wrapped:  # Mainnet, or a local fork of it.
         beyond = np.maximum(blocks - _LANDMARKS[-1, 0], 0) * _SECONDS_PER_BLOCK
         return np.asarray(np.interp(blocks, _LANDMARKS[:, 0], _LANDMARKS[:, 1]) + beyond)
     # With no landmark the dates are arbitrary, but the gaps between them hold.

@@ -103,5 +103,7 @@ def _identify(transfers: pl.DataFrame, priced: pl.DataFrame, network: Network) -
         .filter(ratio.is_between(1 / _PRICE_TOLERANCE, _PRICE_TOLERANCE))
         .unique(_TRANSFER)
     )
-    joined = transfers.join(found, on=_TRANSFER, how="left", maintain_order="left")
+    joined = transfers.join(
+        found, on=_TRANSFER, how="left", nulls_equal=True, maintain_order="left"
+    )
     return joined.with_columns(pl.coalesce("asset", "contract")).select(transfers.columns)

@@ -34,7 +34,8 @@ _NOT_COINS = {"USD", "EUR", "GBP", "WEI", "GWEI"}
 
 
 def _spelled(coin: str) -> str:
-    return _FORMER_NAMES.get(coin.upper(), coin.upper())
+    name = column_key(coin).upper()
+    return _FORMER_NAMES.get(name, name)
 
 
 def is_coin(symbol: str) -> bool:
@@ -55,9 +56,10 @@ class ChainClues:
         """Take in a table, its transfers, and the coins that its unread columns name."""
         stated = set(chain_ids(fields).unique().drop_nulls())
         self.ids |= stated
-        # Routescan heads its columns ETH on every chain, so a chain's id outranks a coin's name.
-        if not stated:
-            self.coins |= set(map(_spelled, coins | _coins(fields, transfers)))
+        if len(stated) <= 1:
+            named = set(map(_spelled, coins | _coins(fields, transfers))) - {""}
+            # Routescan heads its columns ETH on every chain.
+            self.coins |= named - {ETHER} if stated else named
         if self.dated_block is None:
             dated = transfers.head(1).select("block", "time").drop_nulls()
             self.dated_block = dated.row(0) if dated.height else None
@@ -152,7 +154,7 @@ def _mixed(first: tuple[str, str], second: tuple[str, str]) -> InputError:
 def network_notes(files: Sequence[tuple[str, ChainClues]], network: Network) -> list[str]:
     """Caveats about the chain. Most exports do not name theirs, but their blocks' times hint."""
     lags = {name: days_after_mainnet(*c.dated_block) for name, c in files if c.dated_block}
-    if network.tokens.keys() >= ETHEREUM.tokens.keys():
+    if network.wrapped == ETHEREUM.wrapped:
         return [
             f"{name}: its blocks are not Ethereum's, yet it was read as Ethereum; give --chain"
             for name, days in lags.items()

@@ -7,6 +7,8 @@ from chainsieve.sources.fields import Fields
 from chainsieve.sources.transfers import ETHER_DECIMALS
 from chainsieve.tables.cells import MONEY_SIGN, to_numbers
 
+_MOST_COIN_DIGITS = 13
+
 Amounts = tuple[pl.Series, pl.Series]
 
 
@@ -53,7 +55,13 @@ def _wei(fields: Fields, name: str) -> pl.Series:
     column = fields.required(name)
     wei = amounts.ether(fields.table, column)
     fields.table.reject(wei.is_null(), column, "not an amount")
+    _check_supply(fields, column, wei)
     return wei
+
+
+def _check_supply(fields: Fields, column: str, wei: pl.Series) -> None:
+    cause = "more whole coins than exist; this layout does not count in wei"
+    fields.table.reject(wei.str.len_bytes() > _MOST_COIN_DIGITS + ETHER_DECIMALS, column, cause)
 
 
 def _whole_units(fields: Fields, token: pl.Series, nft: pl.Series) -> Amounts:
@@ -63,7 +71,10 @@ def _whole_units(fields: Fields, token: pl.Series, nft: pl.Series) -> Amounts:
     single = nft & fields.text("standard").str.contains("721").fill_null(False)
     value, decimals = amounts.whole_tokens(table, column, cells.set(~token | single, None))
     if not token.all():
-        value = value.zip_with(token, amounts.ether(table, column, cells.set(token, None)))
+        wei = amounts.ether(table, column, cells.set(token, None))
+        if fields.layout.account_list:
+            _check_supply(fields, column, wei)
+        value = value.zip_with(token, wei)
     return value, decimals.set((fields.text("unit") == "base").fill_null(False), None)
 
 

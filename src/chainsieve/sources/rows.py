@@ -9,6 +9,7 @@ from chainsieve.sources.fields import COIN, Fields, each_distinct, kind_named
 from chainsieve.sources.layouts import Holds
 from chainsieve.sources.row_amounts import is_nft, row_amounts
 from chainsieve.sources.transfers import ETHER, KIND, SCHEMA, Kind
+from chainsieve.tables.table import column_key
 
 # These run other code on the caller's own balance, so the value that they show goes nowhere.
 _CALLS_THAT_PAY_NOBODY = ["delegatecall", "callcode", "staticcall"]
@@ -159,10 +160,11 @@ def _positions(fields: Fields, token: pl.Series) -> pl.Series:
 def _failures(fields: Fields, kind: pl.Series) -> pl.Series:
     failed = ~fields.flags("succeeded").fill_null(True) | fields.flags("errored").fill_null(False)
     if column := fields.column("status"):
-        status, internal = fields.text("status"), kind == Kind.INTERNAL.value
+        status = each_distinct(fields.written("status"), column_key, pl.String())
+        internal = kind == Kind.INTERNAL.value
         # Etherscan's Error(1) is an inner call that failed inside a transaction that succeeded.
-        inner = status.str.contains(r"^(error\(1\)|error in internal)") & ~internal
-        fine = (status.str.contains(r"^(0|ok|success|true)\.?$") | inner).fill_null(True)
+        inner = status.str.contains("^(error1|errorininternal)") & ~internal
+        fine = (status.is_in(["", "0", "ok", "success", "true"]) | inner).fill_null(True)
         known = status.str.contains("^(error|fail|false|revert|cancel|dropped|pending)")
         known |= (status == "1") & internal
         fields.table.reject(~fine & ~known, column, "not a status that explorers write")
@@ -191,7 +193,7 @@ def _calls(fields: Fields, value: pl.Series) -> pl.Series:
         return cells.cast(pl.String).str.len_bytes() > len("0x")
     if fields.column("method") and not fields.column("call"):
         # Explorers say "Transfer" for a plain payment and also for a call to a token's `transfer`.
-        method = fields.text("method")
+        method = each_distinct(fields.written("method"), column_key, pl.String())
         plain = method.is_null() | (method == "0x") | ((method == "transfer") & (value != "0"))
         return ~plain
     return fields.flags("call")

@@ -76,9 +76,6 @@ def _check_type(fields: Fields, column: str) -> None:
             return strict and not _HARMLESS_TYPE.fullmatch(column_key(word))
         return layout.kind is Kind.TOKEN if kind == COIN else kind != layout.kind
 
-    # Moralis files a whole transaction under what its nested transfers did.
-    if layout.name.startswith("Moralis") and column == "category":
-        return
     fields.table.reject(each_distinct(cells, contradicts, pl.Boolean()), column, _cause(fields))
 
 

@@ -72,7 +72,7 @@ def _whole_rows(stream: TextIO, name: str) -> Iterator[str]:
     while True:
         rest: list[str] = []
         if len(text) == BATCH_CHARACTERS:
-            quotes, room = text.count('"'), MAX_ROW_CHARACTERS
+            quotes, room = text.count('"') if '"' in text else 0, MAX_ROW_CHARACTERS
             while (not rest or quotes % 2) and (line := stream.readline(room)):
                 rest.append(line)
                 quotes += line.count('"')
@@ -146,8 +146,7 @@ def tidy(
     cells: pl.DataFrame, names: list[str], name: str, first_row: int, *, decimal_comma: bool | None
 ) -> Table:
     """Name the columns, trim the cells, and drop rows and unnamed columns that hold nothing."""
-    trimmed = pl.all().str.strip_chars()
-    cells = cells.select(pl.when(trimmed != "").then(trimmed))
+    cells = cells.select(pl.all().str.strip_chars()).select(pl.when(pl.all() != "").then(pl.all()))
     table = Table(cells, name, range(first_row, first_row + cells.height))
     for surplus in cells[:, len(names) :]:
         if surplus.null_count() < len(surplus):

@@ -13,6 +13,7 @@ from chainsieve.errors import InputError
 from chainsieve.tables.limits import check_shape
 
 _CELLS_FOR_EACH_FIELD = 20
+_ENCODER = msgspec.json.Encoder()
 
 
 @lru_cache(maxsize=4096)
@@ -87,15 +88,15 @@ def records_table(
     kept = [field for field in fields if wanted is None or column_key(field) in wanted]
     check_shape(name, len(records), len(kept), sum(map(len, records)) * _CELLS_FOR_EACH_FIELD)
     columns = {
-        literal_name(field): pl.Series(_texts(r.get(field) for r in records), dtype=pl.String)
-        for field in kept
+        literal_name(field): _texts([record.get(field) for record in records]) for field in kept
     }
     return Table(pl.DataFrame(columns), name, rows or range(1, len(records) + 1), False)
 
 
-def _texts(values: Iterable[Any]) -> list[str | None]:
-    return [(v or None) if v is None or type(v) is str else _text(v) for v in values]
-
-
-def _text(value: Any) -> str:
-    return str(value) if type(value) is int else msgspec.json.encode(value).decode()
+def _texts(values: list[Any]) -> pl.Series:
+    types = set(map(type, values)) - {type(None)}
+    if types == {int}:
+        values = [None if value is None else str(value) for value in values]
+    elif types - {str}:
+        values = [v if v is None or type(v) is str else _ENCODER.encode(v).decode() for v in values]
+    return pl.Series(values, dtype=pl.String).replace("", None)

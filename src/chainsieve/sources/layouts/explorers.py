@@ -9,6 +9,8 @@ _PAGE_SIZES = (25, 50, 100)
 _STATUS = {"status": "status", "succeeded": "", "pending": "blockno|block"}
 _IN_AND_OUT = {"value_in": "Value_IN*", "value_out": "Value_OUT*"}
 _PAGE_AMOUNT = "amount|value|quantity"
+# A bare `value` is whole units only beside Etherscan's own columns. Elsewhere it is wei.
+_PAGE_MARKS = _PAGE_AMOUNT, "amount|From_Nametag|blockno"
 
 
 def _download(name: str, marks: tuple[str, ...], kind: Kind, columns: Mapping[str, str]) -> Layout:
@@ -66,17 +68,17 @@ ETHERSCAN_CSV = (
     _download("transfers of one token", ("blockno", "quantity"), Kind.TOKEN, {"value": "quantity"}),
     _page(
         "page of token transfers",
-        (_PAGE_AMOUNT, "token", "From_Nametag|blockno"),
+        (*_PAGE_MARKS, "token", "From_Nametag|blockno"),
         Kind.TOKEN,
         {"label": "token"},
     ),
     _page(
         "page of internal transactions",
-        (_PAGE_AMOUNT, "Parent Transaction Hash|Parent Txn Hash"),
+        (*_PAGE_MARKS, "Parent Transaction Hash|Parent Txn Hash"),
         Kind.INTERNAL,
         {"hash": "Parent Transaction Hash|Parent Txn Hash", "call_type": "type"},
     ),
-    _page("page of transactions", (_PAGE_AMOUNT, "Txn Fee"), Kind.NORMAL, {}),
+    _page("page of transactions", (*_PAGE_MARKS, "Txn Fee"), Kind.NORMAL, {}),
     _page("page of one token", ("amount", "From_Nametag", "method", "blockno"), Kind.TOKEN, {}),
 )
 

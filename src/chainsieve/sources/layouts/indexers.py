@@ -43,7 +43,7 @@ MORALIS = (
     ),
     Layout(
         "Moralis token transfers",
-        ("token_decimals", "address", "from_address"),
+        ("token_decimals|log_index", "address", "from_address"),
         Kind.TOKEN,
         {"token": "token_address|address"},
         account_list=True,

@@ -26,7 +26,7 @@ class Holds(Enum):
 
 
 COMMON = {
-    "hash": "hash|transaction_hash|tx_hash|txn_hash|evt_tx_hash",
+    "hash": "hash|transaction_hash|tx_hash|txn_hash|txid|evt_tx_hash",
     "block": "block_number|blockno|block|block_num|block_height|evt_block_number",
     "time": "unix_timestamp|timestamp|block_timestamp|block_time|block_signed_at|evt_block_time"
     "|block_datetime|utc_timestamp|DateTime (UTC)|DateTime|Date (UTC)|age",
