@@ -1,23 +1,26 @@
-"""Chaos features, the ensembles' searches and the default recipe. Needs the Kaggle table."""
+"""The default recipe beside LightGBM and FLAML, and chaos features. Needs the Kaggle table.
+
+All three are tested on the same folds of the cleaned table, under three seeds. Each peer gets one
+thread, and as many seconds a fit as the default recipe took of CPU time.
+"""
 
 import math
 import tempfile
 import time
+from functools import partial
 
 import numba
 import numpy as np
-from sklearn.base import clone
+from flaml import AutoML
+from lightgbm import LGBMClassifier
+from sklearn.metrics import f1_score
 
 from benchmarks.harness import CHAINSIEVE, DATA, Figure, best_seconds, run_process
-from chainsieve.learning import ChaosFeatures, Search, StackingEnsemble, VotingEnsemble
+from chainsieve.learning import ChaosFeatures, DerivedBoostingClassifier, Split
 from chainsieve.learning.estimators.chaos import trajectory
-from chainsieve.learning.estimators.preparation import prepared
-from chainsieve.learning.estimators.tuning import merit, out_of_fold
-from chainsieve.learning.evaluation.splits import inner_folds
-from chainsieve.learning.general_recipes import best_three
 from chainsieve.papers.kaggle_table import FILE_NAME, KaggleTable
 
-_SEARCH_ROWS = 1500
+SEEDS = (0, 1, 2)
 
 
 @numba.njit
@@ -51,40 +54,56 @@ def _chaos(neuron):
     return Figure(work, stimuli.size / ours, "values/s", "Numba walk", stimuli.size / theirs)
 
 
-def _search(work, ensemble, combine, X, y):
-    """The peer refits the members in every fold for each candidate, and ranks them the same."""
-    start = time.perf_counter()
-    trials = clone(ensemble).fit(X, y).trials_
-    ours = time.perf_counter() - start
-    folds = inner_folds(X, y, None, ensemble.folds, ensemble.random_state)
-    start = time.perf_counter()
-    for parameters, score in trials:
-        unseen = np.column_stack([out_of_fold(m, X, y, None, folds) for m in ensemble.members])
-        assert math.isclose(merit(y, combine(unseen, parameters, folds), "fraud_f1"), score)
-    theirs = time.perf_counter() - start
-    work = f"{work}, {len(trials)} candidates, {len(y):,} rows"
-    return Figure(work, ours, "s", "refitting for each", theirs)
+def _tested(table, fit):
+    """The mean fraud F1 of the seeds, and the CPU seconds of one fit."""
+    scores, seconds = [], []
+    for seed in SEEDS:
+        predictions = np.zeros(len(table))
+        for train, test in Split(seed=seed).divide(table):
+            start = time.process_time()
+            model = fit(table.features[train], table.labels[train], seed)
+            seconds.append(time.process_time() - start)
+            predictions[test] = model.predict(table.features[test])
+        scores.append(f1_score(table.labels, predictions))
+    return np.mean(scores), np.mean(seconds)
+
+
+def _lightgbm(X, y, seed, rounds):
+    """With the default recipe's row and class weighting, and half of the columns a tree."""
+    weight = (len(y) / y.sum() - 1) ** 0.75
+    sampling = {"subsample": 0.8, "subsample_freq": 1, "colsample_bytree": 0.5}
+    model = LGBMClassifier(n_estimators=rounds, learning_rate=0.05, scale_pos_weight=weight)
+    return model.set_params(**sampling, random_state=seed, n_jobs=1, verbose=-1).fit(X, y)
+
+
+def _flaml(X, y, seed, seconds):
+    model = AutoML(task="classification", metric="f1", time_budget=seconds, n_jobs=1, verbose=0)
+    model.fit(X, y, seed=seed)
+    return model
+
+
+def _beside_peers(table):
+    def default(X, y, seed):
+        return DerivedBoostingClassifier(random_state=seed).fit(X, y)
+
+    X, y = (column[len(table) // 5 :] for column in (table.features, table.labels))
+    default(X[::10], y[::10], 0)  # Loads the compiled kernels.
+    results = {"default recipe": _tested(table, default)}
+    seconds = results["default recipe"][1]
+    start = time.process_time()
+    _lightgbm(X, y, 0, 500)
+    rounds = round(500 * seconds / (time.process_time() - start))
+    results[f"LightGBM, {rounds} trees"] = _tested(table, partial(_lightgbm, rounds=rounds))
+    results["FLAML"] = _tested(table, partial(_flaml, seconds=seconds))
+    for name, (f1, taken) in results.items():
+        yield Figure(f"Kaggle table, {name}: fraud F1", f1, "")
+        yield Figure(f"Kaggle table, {name}: one fit", taken, "s of CPU")
 
 
 def run():
     for neuron in ((0.38, 0.06, 0.29), (0.039, 0.07, 0.023), (0.34, 0.499, 0.001)):
         yield _chaos(neuron)
-
-    table = KaggleTable(DATA).clean
-    rows = np.random.default_rng(0).permutation(len(table))[:_SEARCH_ROWS]
-    X, y = table.features[rows], table.labels[rows]
-    members = [prepared(member) for member in best_three(0)]
-    VotingEnsemble(members, search=Search(trials=1)).fit(X[:200], y[:200])
-
-    def vote(unseen, weights, _):
-        return np.average(unseen, axis=1, weights=list(weights.values()))
-
-    def stack(unseen, chosen, folds):
-        return out_of_fold(chosen["learner"], unseen, y, None, folds)
-
-    yield _search("Vote weights", VotingEnsemble(members), vote, X, y)
-    yield _search("Meta-learner", StackingEnsemble(members), stack, X, y)
-
+    yield from _beside_peers(KaggleTable(DATA).clean)
     with tempfile.TemporaryDirectory() as folder:
         data = DATA / "tables" / FILE_NAME
         seconds, _ = run_process(CHAINSIEVE, "train", data, "--out", f"{folder}/model")

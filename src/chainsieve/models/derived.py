@@ -15,6 +15,7 @@ _LARGEST = 1e37
 # Six digits survive float32 and spreadsheets, so saving a table again does not change the count.
 _MOST_DIGITS = 6
 _NEAR = 1e-3
+_SMALL_COUNT = 32
 _BLOCK_ROWS = 8192
 
 
@@ -127,7 +128,8 @@ class Derived(Predictor):
 def extend(rows: Floats, formulas: Integers, known: Floats, own: Floats | None = None) -> Floats:
     """The rows with their derived columns appended.
 
-    In training, `own[k]` is 1 for the rows whose own value is in `known[k]`. It is not counted.
+    In training, `own[k]` is 1 for the rows whose own value is in `known[k]`. A small count leaves
+    it out. A large one does not, or one less than a common value's count would tell the class.
     """
     columns = np.empty((rows.shape[1] + len(formulas), len(rows)))
     columns[: rows.shape[1]] = rows.T.clip(-_LARGEST, _LARGEST)
@@ -135,5 +137,5 @@ def extend(rows: Floats, formulas: Integers, known: Floats, own: Floats | None =
         counts = operation == Operation.CROWDING
         columns[column] = calculate(operation, columns[left], (known if counts else columns)[right])
         if counts and own is not None:
-            columns[column] -= own[right]
+            columns[column] -= own[right] * (columns[column] <= _SMALL_COUNT)
     return columns.T

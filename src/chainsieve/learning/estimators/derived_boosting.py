@@ -2,19 +2,17 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, cast
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
-from xgboost import XGBClassifier
 
 from chainsieve.learning.data.dataset import Array
 from chainsieve.learning.estimators.binary import BinaryClassifier
-from chainsieve.models.convert import to_predictor
+from chainsieve.learning.estimators.boosting import Booster
 from chainsieve.models.derived import Derived, Operation, calculate, extend
 from chainsieve.models.parts import Predictor
-from chainsieve.models.trees import LEAF, TreeEnsemble
+from chainsieve.models.trees import TreeEnsemble
 
 Formula = tuple[int, int, int]
 
@@ -23,12 +21,34 @@ _ROWS_A_FORMULA = 40
 
 
 class DerivedBoostingClassifier(BinaryClassifier):
-    """The mean log-odds of three XGBoost models, over the given features and derived ones.
+    """The mean log-odds of three boosted tree models, over the given features and derived ones.
 
     Trees cut along one column at a time, so they cannot see a fee per transaction or a round
     amount. Small boosters screen the ratios and differences of the most useful columns, then the
-    ratios and products of those with the originals; about `derived` are kept. The best columns also
-    get their significant digits, how many training values lie close, and which class those lean to.
+    ratios and products of those with the originals. The best columns also get their significant
+    digits, how many training values lie close, and which class those lean to. X may hold NaN.
+
+    Parameters
+    ----------
+    derived : int
+        About how many ratios, differences and products to keep; at most one for 40 rows.
+    rounds : int
+        Trees in each of the three models.
+    learning_rate : float
+        The share of its full step that each tree takes.
+
+    Attributes
+    ----------
+    predictor_ : chainsieve.models.derived.Derived
+        The formulas and the trees, as a model file holds them.
+
+    Examples
+    --------
+    >>> paid, received = np.random.default_rng(0).lognormal(sigma=3, size=(2, 600))
+    >>> X, y = np.column_stack([paid, received]), paid > 2 * received
+    >>> model = DerivedBoostingClassifier(rounds=40).fit(X, y)
+    >>> model.predict([[3000, 2000], [3000, 1000]]).tolist()
+    [False, True]
     """
 
     def __init__(
@@ -50,9 +70,7 @@ class DerivedBoostingClassifier(BinaryClassifier):
         formulas, best = self._search(X[sample], y[sample])
         values, own = _extended(X[sample], formulas)[:, best].T, np.zeros((2, len(y)), dtype=bool)
         own[y[sample], sample] = True
-        self.known_ = np.sort(
-            np.concatenate([np.where(y[sample] == c, values, np.nan) for c in (0, 1)])
-        )
+        known = np.sort(np.concatenate([np.where(y[sample] == c, values, np.nan) for c in (0, 1)]))
 
         def add(operation: Operation, left: Sequence[int], right: Sequence[int]) -> list[int]:
             first = X.shape[1] + len(formulas)
@@ -64,35 +82,28 @@ class DerivedBoostingClassifier(BinaryClassifier):
         fraud = add(Operation.CROWDING, best, range(len(best), 2 * len(best)))
         add(Operation.SUM, fraud, ordinary)
         leaning = add(Operation.LEANING, fraud, ordinary)
-        self.formulas_ = np.array(formulas, dtype=np.int32).reshape(-1, 3)
-        features = extend(X, self.formulas_, self.known_, own.repeat(len(best), axis=0))
+        listed = np.array(formulas, dtype=np.int32).reshape(-1, 3)
+        features = extend(X, listed, known, own.repeat(len(best), axis=0))
         derived_digits = [d for d, column in zip(digits, best, strict=True) if column >= X.shape[1]]
 
-        # Boosters that see other columns, cut at other places, make different mistakes.
-        self.boosters_ = []
-        for bins, depth, unseen in (
-            (128, 5, leaning),
-            (48, 6, derived_digits),
-            (14, 7, leaning + derived_digits),
-        ):
+        def boost(bins: int, depth: int, unseen: list[int]) -> TreeEnsemble:
             seen = np.setdiff1d(np.arange(features.shape[1]), ordinary + fraud + unseen)
-            booster = self._booster(
-                y,
-                len(seen),
-                0.16,
-                n_estimators=self.rounds,
-                learning_rate=self.learning_rate,
-                max_bin=bins,
-                max_depth=depth,
-                random_state=self.random_state + bins,
-            )
-            self.boosters_.append((seen, booster.fit(features[:, seen].astype(np.float32), y)))
+            seed = self.random_state + bins
+            booster = Booster(self.rounds, self.learning_rate, bins, depth, 0.16, seed)
+            return booster.fit(features.T, y, seen)[0]
+
+        # Boosters that see other columns, cut at other places, make different mistakes.
+        kinds = ((128, 5, leaning), (48, 6, derived_digits), (14, 7, leaning + derived_digits))
+        with ThreadPoolExecutor() as pool:
+            members = list(pool.map(lambda kind: boost(*kind), kinds))
+        trees = TreeEnsemble.concatenate(members, [1 / len(members)] * len(members))
+        self.predictor_ = Derived(listed, np.ascontiguousarray(known), trees)
 
     def _search(self, X: Array, y: Array) -> tuple[list[Formula], list[int]]:
         """The formulas worth keeping, and the most useful columns once they are appended."""
         width, count = X.shape[1], min(self.derived, len(y) // _ROWS_A_FORMULA)
         rows = _extended(X, [])
-        useful = self._ranked(rows, y)[:30]
+        useful = self._ranked(rows.T, y)[:30]
         pairs = itertools.product(
             (Operation.RATIO, Operation.DIFFERENCE), itertools.combinations(useful, 2)
         )
@@ -108,56 +119,24 @@ class DerivedBoostingClassifier(BinaryClassifier):
     ) -> list[Formula]:
         if not (candidates and count):
             return []
-        columns = [calculate(op, rows[:, left], rows[:, right]) for op, left, right in candidates]
-        ranked = self._ranked(np.array([*columns, *rows.T], dtype=np.float32).T, y)
+        columns = np.empty((len(candidates) + rows.shape[1], len(y)), np.float32)
+        for column, (operation, left, right) in zip(columns, candidates, strict=False):
+            column[:] = calculate(operation, rows[:, left], rows[:, right])
+        columns[len(candidates) :] = rows.T
+        ranked = self._ranked(columns, y)
         return [candidates[column] for column in ranked if column < len(candidates)][:count]
 
-    def _ranked(self, rows: Array, y: Array) -> list[int]:
+    def _ranked(self, columns: Array, y: Array) -> list[int]:
         """The columns that a small booster uses, from the greatest total gain down."""
-        booster = self._booster(
-            y,
-            rows.shape[1],
-            0.12,
-            n_estimators=max(self.rounds // 4, 1),
-            learning_rate=0.2,
-            max_bin=32,
-            max_depth=5,
-            random_state=self.random_state,
-        )
-        gains = booster.fit(rows, y).get_booster().get_score(importance_type="total_gain")
-        return [
-            int(name[1:]) for name in sorted(gains, key=lambda name: -float(np.sum(gains[name])))
-        ]
-
-    @staticmethod
-    def _booster(y: Array, width: int, share: float, **settings: Any) -> XGBClassifier:
-        return XGBClassifier(
-            # Each tree sees this share of the columns, but never so few that it misses a pair.
-            colsample_bytree=min(1.0, max(share, 12 / width)),
-            subsample=0.8,
-            min_child_weight=0.3,
-            # F1 is best with the cut-off moved part of the way towards the rarer class.
-            scale_pos_weight=float((len(y) / y.sum() - 1) ** 0.75),
-            **settings,
-        )
+        booster = Booster(max(self.rounds // 4, 1), 0.2, 32, 5, 0.12, self.random_state)
+        gains = booster.fit(columns, y)[1]
+        return [*map(int, np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)])]
 
     def _positive_probability(self, X: Array) -> Array:
-        features = extend(X, self.formulas_, self.known_).astype(np.float32)
-        margins = [
-            booster.predict(features[:, seen], output_margin=True)
-            for seen, booster in self.boosters_
-        ]
-        return np.asarray(expit(np.mean(margins, axis=0, dtype=np.float64)))
+        return self.predictor_.scores(X)
 
     def as_predictor(self, background: Array) -> Predictor:
-        features = extend(background, self.formulas_, self.known_)
-        members = []
-        for seen, booster in self.boosters_:
-            own = cast(TreeEnsemble, to_predictor(booster, features[:, seen]))
-            columns = np.where(own.features == LEAF, LEAF, seen[own.features]).astype(np.int32)
-            members.append(replace(own, width=features.shape[1], features=columns))
-        trees = TreeEnsemble.concatenate(members, [1 / len(members)] * len(members))
-        return Derived(self.formulas_, np.ascontiguousarray(self.known_), trees)
+        return self.predictor_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
