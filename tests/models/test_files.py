@@ -243,3 +243,10 @@ def test_a_stored_estimator_cannot_unpack_to_more_than_its_size():
             )
     with pytest.raises(InputError, match="larger than its file"):
         stored(repeated.getvalue())
+
+
+def test_a_released_model_that_names_its_classes_scores_as_it_did():
+    """Release 0.1.0 wrote this vote of both Bayesian classifiers and `default`, on made-up rows."""
+    model = load_model(FORMAT_1.with_name("released-0.1.0.chainsieve"))
+    scores = model.predictor.scores([[0, 0, 0], [1.5, 1, 1], [-1, 2, -0.5]])
+    np.testing.assert_allclose(scores, [0.25715992085, 0.56382564675, 0.19433141149])
