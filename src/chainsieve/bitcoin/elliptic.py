@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
-import numpy as np
 import polars as pl
 
 from chainsieve.bitcoin.joining import ID_COLUMN, edge_rows, id_column_of, positions, unique_ids
-from chainsieve.bitcoin.number_rows import parse_rows
 from chainsieve.errors import InputError
 from chainsieve.learning.data.dataset import Array
 from chainsieve.progress import log
 from chainsieve.tables.cells import looks_numeric, to_numbers
-from chainsieve.tables.files import Opened, Source, Upload, expand, name_of, open_bytes
+from chainsieve.tables.files import Opened, Source, Upload, expand, name_of
 from chainsieve.tables.reading import Table, column_key, read_bytes, read_table
 
 TIME_COLUMN = "time_step"
@@ -28,8 +26,7 @@ FEATURE_NAMES = (
 _COLUMNS = (ID_COLUMN, TIME_COLUMN, *FEATURE_NAMES)
 _CLASSES = {"1": "illicit", "2": "licit", "3": "unknown", "unknown": "unknown"}
 _PUBLISHED_TRANSACTIONS, _PUBLISHED_EDGES = 203_769, 234_355
-# Below this, the table reader is done before the compiled parser has loaded.
-_LARGE_BYTES = 16 << 20
+_LONGEST_ROW = 1 << 16
 _MISMATCH = "one file is cut off, or they come from different downloads"
 
 
@@ -98,24 +95,26 @@ def read_features(file: Opened) -> Table:
 
 
 def _read_untouched(file: Path | Upload) -> Table | None:
-    """A large file parsed straight to numbers, if it is spelled as published. Otherwise None."""
-    size = file.stat().st_size if isinstance(file, Path) else len(file.content)
-    if size < _LARGE_BYTES:
-        return None
-    with open_bytes(file) as stream:
-        first = stream.readline(1 << 16)
-    names = first.decode(errors="replace").rstrip().split(",")
+    """The file parsed straight to numbers, if it is spelled as published. Otherwise None.
+
+    The table reader, which holds every cell as text, names the faults of all other files.
+    """
+    content = read_bytes(file)
+    names = content[:_LONGEST_ROW].partition(b"\n")[0].decode(errors="replace").rstrip().split(",")
     headed = names[0] == ID_COLUMN and len(set(names)) == len(names)
     if not (headed or names[0].isdigit()):
         return None
-    text = np.asarray(np.memmap(file, mode="r")) if isinstance(file, Path) else None
-    if text is None or text[: len(first)].tobytes() != first:  # Compressed, or in an archive.
-        text = np.frombuffer(read_bytes(file), np.uint8)
-    if (parsed := parse_rows(text[len(first) * headed :], len(names))) is None:
-        return None
     if not headed:
         names = [f"column_{number + 1}" for number in range(len(names))]
-    frame = pl.DataFrame(dict(zip(names, [parsed[0], *parsed[1]], strict=True)), nan_to_null=True)
+    # Polars would fill a short row with blanks, so the fields are counted first.
+    lines = content.count(b"\n") + (not content.endswith(b"\n"))
+    if content.count(b",") != lines * (len(names) - 1):
+        return None
+    schema = {name: pl.Float32 if place else pl.Int64 for place, name in enumerate(names)}
+    try:
+        frame = pl.read_csv(content, has_header=headed, schema=schema, quote_char=None)
+    except pl.exceptions.PolarsError:
+        return None
     return Table(frame, name_of(file), range(1 + headed, 1 + headed + frame.height), False)
 
 
