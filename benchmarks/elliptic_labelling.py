@@ -6,7 +6,7 @@ from sklearn.metrics import f1_score
 
 from benchmarks.harness import DATA
 from chainsieve.learning.over_time.labelling import rank_for_labelling
-from chainsieve.learning.recipes import find_recipe
+from chainsieve.research.catalogue import find_recipe
 
 TESTED, KNOWN, ASKED, ROUNDS = 174, 40, 30, 100
 

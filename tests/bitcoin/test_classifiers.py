@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.sparse import eye_array
 from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -9,14 +10,15 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from chainsieve.bitcoin.gcn import Convolution, GraphConvolutionClassifier
 from chainsieve.bitcoin.graph import Graph
 from chainsieve.errors import InputError
 from chainsieve.learning.estimators.bayes import (
     BayesianLogisticRegression,
     BayesianNetworkClassifier,
 )
+from chainsieve.learning.estimators.convolution import GraphConvolutionClassifier, Subjects
 from chainsieve.learning.estimators.mixed_boosting import MixedBoostingClassifier
+from chainsieve.models.convolution import normalised
 
 STUMP = DecisionTreeClassifier(max_depth=1, random_state=0)
 
@@ -88,7 +90,9 @@ def test_the_gcn_learns_from_unlabelled_neighbours():
     nodes = np.arange(200)[:, None]
 
     def accuracy(edges):
-        gcn = GraphConvolutionClassifier(Convolution(Graph.from_edges(400, edges), features))
+        adjacency = normalised(Graph.from_edges(400, edges).links)
+        each_alone = eye_array(400, dtype="f4", format="csr")
+        gcn = GraphConvolutionClassifier(Subjects(adjacency, features, each_alone))
         return gcn.fit(nodes[:120], y[:120]).score(nodes[120:], y[120:])
 
     assert accuracy(np.c_[nodes + 200, nodes]) > 0.9

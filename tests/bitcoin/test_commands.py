@@ -1,11 +1,17 @@
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
 
 import chainsieve
+from chainsieve.bitcoin.training import GCN
 from chainsieve.errors import InputError
-from chainsieve.learning.data.readers import DataRequest, load_dataset
-from chainsieve.models.files import load_model
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.training import train_model
+from chainsieve.models.files import load_model, save_model
+from chainsieve.research.catalogue import load_dataset
 
 
 def figure(rows, metric):
@@ -92,14 +98,34 @@ def test_a_faulty_graph_is_named(graph, change, message):
         load_dataset(DataRequest([nodes], edges=edges))
 
 
-def test_the_gcn_is_evaluated_but_not_saved(cli, graph, tmp_path):
+def test_a_saved_gcn_scores_as_it_was_fitted_and_needs_no_torch(cli, graph, tmp_path):
     pytest.importorskip("torch")
     nodes, edges = graph
-    gcn = (nodes, "--recipe", "bitcoin-gcn")
-    rows = cli("evaluate", *gcn, "--edges", edges, "--format", "json").rows
-    assert figure(rows, "roc_auc") > 0.75
-    assert "needs a graph" in cli("evaluate", *gcn).err
-    assert "cannot be saved" in cli("train", *gcn, "--edges", edges, "--out", tmp_path / "m").err
+    dataset = load_dataset(DataRequest([nodes], edges=edges))
+    training = train_model(dataset, GCN)
+    assert training.evaluation.metrics()["roc_auc"] > 0.75
+    save_model(training.model, model := tmp_path / "model")
+    rows = chainsieve.score(nodes, model=model, edges=edges)
+    fitted = training.estimator.predict_proba(np.arange(1200)[:, None])[:, 1]
+    np.testing.assert_allclose(rows["score"], fitted, atol=1e-4)
+    assert "fee within two hops averages" in rows.sort("score")["reasons"][-1]
+    code = (
+        "import sys, chainsieve; chainsieve.score(sys.argv[1], edges=sys.argv[2], "
+        "model=sys.argv[3]); print({'torch', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, *graph, model]) == b"set()\n"
+    assert "--edges" in cli("score", nodes, "--model", model).err
+    assert "needs a graph" in cli("evaluate", nodes, "--recipe", "bitcoin-gcn").err
+
+
+def test_the_gcn_does_not_read_a_column_that_the_audit_left_out(graph):
+    pytest.importorskip("torch")
+    nodes, edges = map(pl.read_csv, graph)
+    leaky = nodes.with_columns(
+        size=pl.when(pl.col("label").cast(int) != 1).then(pl.int_range(pl.len()) % 7 + 1)
+    )
+    trained = chainsieve.train(leaky, edges=edges, recipe="bitcoin-gcn")
+    assert "fee" in trained.model.feature_names and "size" not in trained.model.feature_names
 
 
 def test_graph_structure_alone_beats_chance_on_later_real_steps(data):

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chainsieve.bitcoin.elliptic import FEATURE_NAMES, read_features
-from chainsieve.bitcoin.number_rows import parse_rows
 from chainsieve.errors import InputError
-from chainsieve.learning.data.readers import DataRequest, load_dataset
+from chainsieve.learning.data.readers import DataRequest
+from chainsieve.research.catalogue import load_dataset
 from chainsieve.tables.reading import Upload
 
 FEATURES, CLASSES, EDGES = (f"elliptic_txs_{r}.csv" for r in ("features", "classes", "edgelist"))
@@ -26,12 +26,6 @@ def rewrite(path, change):
 
 def without_last_lines(content, count=3):
     return b"".join(content.splitlines(keepends=True)[:-count])
-
-
-@pytest.fixture(params=["small", "large"])
-def either_parser(request, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr("chainsieve.bitcoin.elliptic._LARGE_BYTES", 1)
 
 
 @pytest.fixture(scope="module")
@@ -82,15 +76,13 @@ def test_labels_reach_no_feature(folder, expected):
     ],
     ids=["crlf", "bom", "semicolons", "utf-16", "empty-rows", "no-last-newline", "upper", "gzip"],
 )
-def test_files_as_people_save_them(folder, expected, change, either_parser):
+def test_files_as_people_save_them(folder, expected, change):
     for file in folder.iterdir():
         rewrite(file, change)
     assert_same(load(folder), expected)
 
 
-def test_a_zip_a_lone_features_file_and_classes_in_another_order(
-    folder, expected, tmp_path, either_parser
-):
+def test_a_zip_a_lone_features_file_and_classes_in_another_order(folder, expected, tmp_path):
     pl.read_csv(folder / CLASSES, infer_schema=False).reverse().write_csv(folder / CLASSES)
     assert_same(load(shutil.make_archive(tmp_path / "archive", "zip", folder)), expected)
     assert_same(load(folder / FEATURES), expected)
@@ -103,7 +95,7 @@ def test_ids_that_another_program_has_reformatted(folder, expected, spelling):
     assert_same(load(folder), expected)
 
 
-def test_elliptic_plus_plus(pristine, expected, tmp_path, either_parser):
+def test_elliptic_plus_plus(pristine, expected, tmp_path):
     names = ["txId", "Time step", *(name.capitalize() for name in FEATURE_NAMES)]
     features = pl.read_csv(pristine / FEATURES, has_header=False, new_columns=names)
     fees = pl.when(pl.col("txId") % 5 > 0).then(pl.col("txId") % 7 / 1000)
@@ -133,7 +125,7 @@ def test_elliptic_plus_plus(pristine, expected, tmp_path, either_parser):
         (FEATURES, lambda text: gzip.compress(text)[:-9000], "features.csv: cannot be read"),
     ],
 )
-def test_a_fault_is_named(folder, name, change, message, either_parser):
+def test_a_fault_is_named(folder, name, change, message):
     rewrite(folder / name, change)
     with pytest.raises(InputError, match=message):
         load(folder)
@@ -160,34 +152,3 @@ def test_the_real_sample(data):
     sample = load(data / "elliptic" / "sample200")
     assert [int((sample.labels == label).sum()) for label in (1, 0, -1)] == [41, 70, 89]
     assert sample.features[0, 0] == pytest.approx(-0.17230374)
-
-
-def parsed(text, width):
-    return parse_rows(np.frombuffer(text.encode(), np.uint8), width)
-
-
-@given(
-    st.lists(st.floats(-1e30, 1e30).filter(lambda x: x == 0 or abs(x) > 1e-30), min_size=1),
-    st.sampled_from(["", ".25f", ".3E", ".0f"]),
-    st.sampled_from(["\n", "\r\n"]),
-)
-def test_the_compiled_parser_agrees_with_python(numbers, spelling, end):
-    cells = [format(number, spelling) for number in numbers]
-    ids, columns = parsed("".join(f"{n},{cell},{end}" for n, cell in enumerate(cells)), 3)
-    assert list(ids) == list(range(len(cells))) and np.isnan(columns[1]).all()
-    np.testing.assert_array_max_ulp(columns[0], np.float32([float(cell) for cell in cells]), 1)
-
-
-@given(st.text("0123456789,,,.-+e\n x", max_size=12))
-def test_the_compiled_parser_accepts_nothing_that_python_reads_otherwise(cell):
-    if (result := parsed(f"1,{cell}\n", 2)) is not None and "\n" not in cell:
-        with np.errstate(over="ignore"):
-            np.testing.assert_allclose(result[1][0], np.float32(float(cell or "nan")), rtol=1e-6)
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["1,2", "1,2,3\n", "1\n", ",2\n", "1,-\n", "1,2e\n", "1,1e999\n", "9" * 20 + ",2\n", "\n" * 9],
-)
-def test_the_compiled_parser_declines_the_rest(text):
-    assert parsed(text, 2) is None

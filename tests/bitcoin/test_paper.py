@@ -3,13 +3,13 @@ import pytest
 
 from benchmarks.synthetic_elliptic import made_up_rows
 from chainsieve.learning.estimators.fitting import fraud_scores
-from chainsieve.learning.recipes import find_recipe
 from chainsieve.learning.selection import CorrelationSelector
 from chainsieve.models.convert import to_predictor
 from chainsieve.models.files import model_bytes, model_from_bytes
 from chainsieve.models.model import Model, Thresholds
 from chainsieve.papers.elliptic_cfs import RECIPES, experiments
-from chainsieve.papers.experiments import run_paper
+from chainsieve.papers.reproduction import run_paper
+from chainsieve.research.catalogue import find_recipe
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.name)

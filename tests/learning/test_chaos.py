@@ -1,4 +1,3 @@
-import doctest
 import math
 
 import numpy as np
@@ -82,7 +81,3 @@ def test_chaosnet_picks_the_class_mean_at_the_smallest_angle():
     nearest = (features @ means.T / np.linalg.norm(means, axis=1)).argmax(axis=1)
     predicted = ChaosNetClassifier(0.34, 0.499, 0.05).fit(X, y).predict(X)
     assert predicted.tolist() == ["abc"[index] for index in nearest]
-
-
-def test_the_docstring_example():
-    assert tuple(doctest.testmod(chaos)) == (0, 1)

@@ -10,10 +10,12 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import chainsieve
 from chainsieve.learning import general_recipes, train_model
-from chainsieve.learning.data.readers import DataRequest, load_dataset
+from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.evaluation.splits import Split
+from chainsieve.learning.recipes import DEFAULT
 from chainsieve.models.files import load_model, save_model
 from chainsieve.papers import chaosnet
+from chainsieve.research.catalogue import load_dataset
 from tests.learning.tables import accounts, blanked, figures
 
 TABLE = accounts()
@@ -46,7 +48,7 @@ def lightened(recipe):
 
 
 @pytest.mark.parametrize(
-    "recipe", [*general_recipes.RECIPES, *chaosnet.RECIPES], ids=lambda recipe: recipe.name
+    "recipe", [DEFAULT, *general_recipes.RECIPES, *chaosnet.RECIPES], ids=lambda recipe: recipe.name
 )
 def test_every_recipe_saves_and_scores_as_its_estimator_does(recipe, cli, csv, tmp_path):
     if recipe.name == "lstm":
@@ -253,7 +255,7 @@ def test_the_report_has_every_picture_and_keeps_names_as_text(cli, csv, tmp_path
 
 
 def test_scoring_a_table_loads_no_training_library(csv, tmp_path):
-    recipe = lightened(general_recipes.RECIPES[0])
+    recipe = lightened(DEFAULT)
     chainsieve.train(TABLE, recipe=recipe, split="holdout", out=tmp_path / "model")
     code = (
         "import sys, chainsieve; chainsieve.score(sys.argv[1], model=sys.argv[2]); "

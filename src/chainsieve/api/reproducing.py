@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from chainsieve.papers.experiments import run_paper
+from chainsieve.papers.reproduction import run_paper
 
 
 def reproduce(

@@ -40,6 +40,11 @@ class Graph:
         spent, spender = edges.T
         return cls(parents=seen(spender, spent), children=seen(spent, spender))
 
+    @property
+    def links(self) -> Any:
+        """Row i marks its neighbours on both sides."""
+        return self.parents + self.children
+
     def sides(self) -> dict[str, Any]:
         return {"parents": self.parents, "children": self.children}
 

@@ -63,7 +63,9 @@ def only_table(files: Sequence[Opened]) -> Table:
     return read_table(files[0])
 
 
-def scoring_table(files: Sequence[Opened], model: Model, edges: "Source | None") -> Table | None:
+def scoring_transactions(
+    files: Sequence[Opened], model: Model, edges: "Source | None"
+) -> Transactions | None:
     """The rows with every graph column that the model reads. None if no graph is involved."""
     facts = model.provenance.get("graph")
     if elliptic := find_elliptic(files, edges):
@@ -82,7 +84,8 @@ def scoring_table(files: Sequence[Opened], model: Model, edges: "Source | None")
     table = transactions.table
     means = (name.partition("_mean_") for name in model.feature_names if not table.find(name))
     averaged = [name for side, _, name in means if side in transactions.graph.sides()]
-    return _extended(table, transactions.means_of(list(dict.fromkeys(averaged))))
+    added = transactions.means_of(list(dict.fromkeys(averaged)))
+    return replace(transactions, table=_extended(table, added))
 
 
 def _extended(table: Table, columns: Iterable[tuple[str, Column]]) -> Table:

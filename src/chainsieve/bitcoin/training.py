@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import eye_array
 
 from chainsieve.bitcoin.elliptic import FIRST_TEST_STEP, LABEL_COLUMN, TIME_COLUMN, find_elliptic
 from chainsieve.bitcoin.graph import Graph
@@ -16,7 +17,8 @@ from chainsieve.learning.data.labelled_tables import table_dataset
 from chainsieve.learning.data.labels import label_column
 from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.evaluation.splits import Split
-from chainsieve.learning.recipes import Recipe
+from chainsieve.learning.recipes import Bound, Recipe
+from chainsieve.models.convolution import normalised
 from chainsieve.progress import log
 from chainsieve.tables.reading import Table, read_table
 
@@ -31,6 +33,7 @@ class GraphContext:
     ids: Array
     features: Array
     """Every node's own features and structure, which are the dataset's first columns."""
+    feature_names: tuple[str, ...]
     own_names: tuple[str, ...]
     structure_names: tuple[str, ...]
 
@@ -75,7 +78,7 @@ def _dataset(
         rows,
         features=features,
         feature_names=(*rows.feature_names, *means),
-        recipe="bitcoin",
+        recipe=BOOSTER,
         split=_default_split(rows, test_from),
         distinct=not own,
         provenance={**rows.provenance, "graph": {"time_column": request.time}},
@@ -83,6 +86,7 @@ def _dataset(
             transactions.graph,
             rows.ids,
             features[:, : len(rows.feature_names)],
+            rows.feature_names,
             tuple(own),
             tuple(shape),
         ),
@@ -127,24 +131,27 @@ def _booster(seed: int) -> Any:
     )
 
 
-def _gcn_on(dataset: Dataset) -> tuple[Array, Recipe]:
-    from chainsieve.bitcoin.gcn import Convolution, GraphConvolutionClassifier
+def _gcn_on(dataset: Dataset) -> Bound:
+    from chainsieve.learning.estimators.convolution import GraphConvolutionClassifier, Subjects
 
     whole = dataset.context
     if not isinstance(whole, GraphContext):
         raise InputError("the GCN needs a graph: give an Elliptic folder, or a table and --edges")
-    convolution = Convolution(whole.graph, whole.features)
+    # The audit's repairs hold for the neighbours too.
+    names = tuple(name for name in whole.feature_names if name in dataset.feature_names)
+    features = whole.features[:, [whole.feature_names.index(name) for name in names]]
+    features[np.isnan(features) & np.isin(names, dataset.provenance.get("blank_as_zero", []))] = 0
+    each_alone = eye_array(len(features), dtype=np.float32, format="csr")
+    subjects = Subjects(normalised(whole.graph.links), features, each_alone)
     nodes = positions(pl.Series(dataset.ids), pl.Series(whole.ids)).to_numpy()
-    return nodes[:, None], replace(
-        _GCN, build=lambda seed: GraphConvolutionClassifier(convolution, random_state=seed)
-    )
+    bound = replace(GCN, build=lambda seed: GraphConvolutionClassifier(subjects, random_state=seed))
+    return Bound(bound, nodes[:, None], names)
 
 
-_GCN = Recipe(
-    "bitcoin-gcn",
-    "Graph convolutional network; for evaluation only (extra: deep)",
-    lambda _: None,
-    bind=_gcn_on,
-)
+def _unbound(_: int) -> Any:
+    raise InputError("bitcoin-gcn has no parameters to tune")
 
-RECIPES = (Recipe("bitcoin", "Boosted trees, the default for transaction graphs", _booster), _GCN)
+
+BOOSTER = Recipe("bitcoin", "Boosted trees, the default for transaction graphs", _booster)
+GCN = Recipe("bitcoin-gcn", "Graph convolutional network (extra `deep`)", _unbound, bind=_gcn_on)
+RECIPES = (BOOSTER, GCN)

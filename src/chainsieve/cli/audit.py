@@ -23,7 +23,8 @@ def command(
     fail_on: FailOnOption = None,
 ) -> None:
     """Find what would make a model's score on labelled data too good to be true."""
-    from chainsieve.api.learning import Meaning, audit
+    from chainsieve.api.learning import audit
+    from chainsieve.research.options import Meaning
 
     result = audit(data, **meaning.passed_on(context, Meaning.__optional_keys__))
     if result.rows.is_empty():

@@ -16,7 +16,9 @@ def command(
 ) -> None:
     """Raise an alarm for each period whose rows differ from earlier ones. Needs no labels."""
     from chainsieve.api.over_time import drift
+    from chainsieve.learning.data.readers import DataRequest
     from chainsieve.reports.over_time import over_time_report
 
     rows = drift(data, period=period, start=start, time=time, id=id, drop=drop or (), edges=edges)
-    emit(rows, row_format, output, report=lambda: over_time_report(rows))
+    files = DataRequest(data, edges=edges).file_names
+    emit(rows, row_format, output, report=lambda: over_time_report(rows, files))

@@ -1,12 +1,14 @@
 """`chainsieve evaluate`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from chainsieve.cli import data_options as meaning
 from chainsieve.cli import testing_options as testing
-from chainsieve.cli.output import FormatOption, OutputOption, emit
+from chainsieve.cli.output import FormatOption, OutputOption
+from chainsieve.errors import InputError
 
 
 def command(
@@ -14,6 +16,12 @@ def command(
     data: meaning.DataArgument,
     recipe: Annotated[
         list[str] | None, typer.Option(help="What to test. Repeat it to compare several.")
+    ] = None,
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Test this saved model, or the shipped `accounts` or `contracts`. Repeatable."
+        ),
     ] = None,
     learning_curve: Annotated[
         bool, typer.Option("--learning-curve", help="Train on 5 to 500 examples of each class.")
@@ -42,14 +50,21 @@ def command(
     trials: testing.TrialsOption = None,
     time_budget: testing.TimeBudgetOption = None,
     seed: meaning.SeedOption = 0,
+    scores: testing.ScoresOption = None,
     row_format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
-    """Test recipes on labelled data, with rows that they were not trained on."""
-    from chainsieve.api.learning import Options, evaluate
+    """Test recipes or saved models on labelled rows that they were not trained on."""
+    from chainsieve.api.learning import evaluate
     from chainsieve.learning.evaluation.metrics import Costs
+    from chainsieve.research.options import Options
 
+    if scores and learning_curve:
+        raise InputError("--scores does not go with --learning-curve")
+    testing.require_own_files([*data, *(model or ())], output=output, scores=scores)
     options = meaning.passed_on(context, Options.__optional_keys__)
     costs = Costs(gain, penalty)
-    result = evaluate(data, recipe=recipe, costs=costs, curve=learning_curve, **options)
-    emit(result.rows, row_format, output, report=result.report)
+    result = evaluate(
+        data, recipe=recipe or None, model=model, costs=costs, curve=learning_curve, **options
+    )
+    testing.emit_figures(result, row_format, output, scores)

@@ -25,4 +25,9 @@ def command(
     from chainsieve.reports.training import reproduction_report
 
     rows = reproduce(paper, data, only=only or (), protocol=protocol)
-    emit(rows, row_format, output, report=lambda: reproduction_report(paper, rows))
+    emit(
+        rows,
+        row_format,
+        output,
+        report=lambda: reproduction_report(paper, rows, [data.absolute().name]),
+    )

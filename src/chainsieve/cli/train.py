@@ -43,6 +43,7 @@ def command(
     trials: testing.TrialsOption = None,
     time_budget: testing.TimeBudgetOption = None,
     seed: meaning.SeedOption = 0,
+    scores: testing.ScoresOption = None,
     from_store: Annotated[
         bool,
         typer.Option(
@@ -71,7 +72,7 @@ def command(
 ) -> None:
     """Train a model on labelled data, for `score --model`. Prints its held-out figures."""
     if list_recipes:
-        from chainsieve.learning.recipes import all_recipes
+        from chainsieve.research.catalogue import all_recipes
 
         rows = [(known.name, known.summary) for known in all_recipes()]
         emit(pl.DataFrame(rows, ["recipe", "summary"], orient="row"), row_format, output)
@@ -85,11 +86,11 @@ def command(
         log.info("%s", outcome.summary)
     elif not data or out is None:
         raise InputError("name the labelled data and the model file: train DATA... --out MODEL")
-    elif output is not None and output.resolve() == out.resolve():
-        raise InputError("--output is for the figures and --out for the model: name two files")
     else:
-        from chainsieve.api.learning import Options, train
+        from chainsieve.api.learning import train
+        from chainsieve.research.options import Options
 
+        testing.require_own_files(data, out=out, output=output, scores=scores)
         options = meaning.passed_on(context, Options.__optional_keys__)
         result = train(data, recipe=recipe, out=out, **options)
-        emit(result.rows, row_format, output, report=result.report)
+        testing.emit_figures(result, row_format, output, scores)

@@ -51,6 +51,7 @@ def command(
 ) -> None:
     """Test a recipe period by period, retraining as time passes. An .html output has the plot."""
     from chainsieve.api.over_time import walk_forward
+    from chainsieve.learning.data.readers import DataRequest
     from chainsieve.reports.over_time import over_time_report
 
     rows = walk_forward(
@@ -73,4 +74,6 @@ def command(
         drop=drop or (),
         edges=edges,
     )
-    emit(rows, row_format, output, report=lambda: over_time_report(rows))
+    files = DataRequest(data, labels=labels, edges=edges).file_names
+    model = Path(recipe).name if recipe else "the data's default recipe"
+    emit(rows, row_format, output, report=lambda: over_time_report(rows, files, model))

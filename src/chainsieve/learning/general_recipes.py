@@ -1,4 +1,4 @@
-"""The default recipe, and Gu and Dib's models and ensembles for any table."""
+"""Gu and Dib's models and ensembles for any table."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +11,6 @@ from sklearn.neighbors import KNeighborsClassifier, LocalOutlierFactor
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
-from chainsieve.learning.estimators.derived_boosting import DerivedBoostingClassifier
 from chainsieve.learning.estimators.ensembles import BoostingChain, StackingEnsemble, VotingEnsemble
 from chainsieve.learning.estimators.lstm import LSTMClassifier
 from chainsieve.learning.estimators.outliers import OutlierClassifier
@@ -136,12 +135,6 @@ def paper_recipes(*, drop: bool) -> list[Recipe]:
 
 
 RECIPES = (
-    Recipe(
-        "default",
-        "Three XGBoost models over the features and ratios, roundness and crowding of them",
-        lambda seed: DerivedBoostingClassifier(random_state=seed),
-        {"derived": [0, 60, 120], "rounds": [200, 400, 800], "learning_rate": [0.04, 0.07, 0.12]},
-    ),
     # The droppers would take every yes-or-no column out of a user's table.
     *paper_recipes(drop=False),
     replace(

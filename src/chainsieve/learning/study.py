@@ -1,6 +1,7 @@
-"""What `train` and `evaluate` do around the models: read, audit, repair, and choose the split."""
+"""What `train` and `evaluate` do around the models: audit, repair, and choose the split."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -9,14 +10,17 @@ from chainsieve.errors import InputError
 from chainsieve.findings import Finding
 from chainsieve.learning.audit import find_leaks
 from chainsieve.learning.data.dataset import Dataset
-from chainsieve.learning.data.readers import DataRequest, load_dataset
+from chainsieve.learning.data.dates import as_unix_time
 from chainsieve.learning.data.safeguards import safeguard
 from chainsieve.learning.evaluation.held_out import Evaluation
 from chainsieve.learning.evaluation.metrics import Costs
 from chainsieve.learning.evaluation.splits import Split
+from chainsieve.models.model import Model
 from chainsieve.progress import log
 from chainsieve.tables.cells import looks_numeric, to_numbers, to_times
 from chainsieve.tables.table import Table
+
+_FIRST_UNIX_TIME = 1e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +33,40 @@ class Study:
     dataset: Dataset
     """After the repairs."""
     repairs: list[str]
+    files: tuple[str, ...]
+    """The names of what was read, without their folders."""
     evaluations: tuple[Evaluation, ...] = ()
     costs: Costs | None = None
+    curves: pl.DataFrame | None = None
+    model: Model | None = None
+    """The one that was trained on every row."""
 
-    @property
+    @cached_property
     def rows(self) -> pl.DataFrame:
-        """Every metric of every tested model, with its interval."""
-        return pl.concat(evaluation.table(self.costs) for evaluation in self.evaluations)
+        """Every tested model's metrics with their intervals; else the curves; else the findings."""
+        if self.evaluations:
+            return pl.concat(evaluation.table(self.costs) for evaluation in self.evaluations)
+        return self._finding_rows() if self.curves is None else self.curves
 
     @property
-    def finding_rows(self) -> pl.DataFrame:
-        """One row a finding of the audit."""
+    def comparison(self) -> pl.DataFrame:
+        """One row a metric, and one column a model."""
+        figures = {tested.model: tested.metrics(self.costs) for tested in self._tested()}
+        metrics = list(next(iter(figures.values())))
+        columns = {model: [*values.values()] for model, values in figures.items()}
+        return pl.DataFrame({"metric": metrics, **columns}, nan_to_null=True).fill_nan(None)
+
+    @property
+    def scores(self) -> pl.DataFrame:
+        """One row for each model and tested row."""
+        return pl.concat(evaluation.score_table() for evaluation in self._tested())
+
+    def _tested(self) -> tuple[Evaluation, ...]:
+        if not self.evaluations:
+            raise InputError("an audit or a learning curve has no scores of single models")
+        return self.evaluations
+
+    def _finding_rows(self) -> pl.DataFrame:
         rows = [
             (
                 f.id,
@@ -54,9 +81,8 @@ class Study:
         return pl.DataFrame(rows, schema, orient="row")
 
 
-def begin_study(request: DataRequest, *, repair: bool) -> Study:
-    """Read and audit the data, and mend what can be mended if asked."""
-    given = load_dataset(request)
+def begin_study(given: Dataset, files: tuple[str, ...], *, repair: bool) -> Study:
+    """Audit the data, and mend what can be mended if asked."""
     fraud, rows = int(given.labels[given.testable].sum()), int(given.testable.sum())
     log.info(
         "%s: %s labelled rows (%s fraud), %s features",
@@ -64,7 +90,7 @@ def begin_study(request: DataRequest, *, repair: bool) -> Study:
     )
     findings = find_leaks(given)
     dataset, repairs = safeguard(given, findings) if repair else (given, [])
-    return Study(given, findings, dataset, repairs)
+    return Study(given, findings, dataset, repairs, files)
 
 
 def show_audit(study: Study) -> None:
@@ -96,13 +122,14 @@ def choose_split(
     if test_from is not None and split.kind != "time":
         raise InputError("--test-from goes with --split time")
     if test_from is not None or test_size is not None:
-        split = replace(split, test_from=None if test_from is None else _moment(test_from))
+        split = replace(split, test_from=None if test_from is None else _moment(test_from, dataset))
     return split
 
 
-def _moment(given: float | str) -> float:
+def _moment(given: float | str, dataset: Dataset) -> float:
     table = Table(pl.DataFrame({"the value": [str(given)]}), "--test-from", [1], False)
     read = to_numbers if looks_numeric(table.frame["the value"]) else to_times
     moment = read(table, "the value")
     table.reject(moment.is_null(), "the value", "not a number or a date")
-    return float(moment[0])
+    in_seconds = dataset.times is not None and dataset.times.min() > _FIRST_UNIX_TIME
+    return as_unix_time(moment[0]) if in_seconds else float(moment[0])

@@ -1,4 +1,6 @@
-"""Verdicts and reasons for the rows of a table. It needs NumPy and Polars only."""
+"""Verdicts and reasons for the rows of a table. It needs no training library."""
+
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -10,6 +12,7 @@ from chainsieve.learning.data.dataset import Array
 from chainsieve.learning.data.identifiers import ID_COLUMNS
 from chainsieve.learning.data.table_features import empty_rows, feature_matrix
 from chainsieve.models.classifiers import Linear
+from chainsieve.models.convolution import GraphNetwork, mean_within_two_hops, normalised
 from chainsieve.models.model import Model
 from chainsieve.models.parts import Predictor, require_array
 from chainsieve.models.trees import TreeEnsemble
@@ -19,6 +22,7 @@ ORDINARY_MEDIANS = "ordinary_medians"
 
 _REASONS = 3
 _EMPTY = "the row is empty: it has only blanks or zeros where the model needs a history"
+_INFINITE = " is infinite, which the model cannot judge"
 _LOW = "not flagged: over 1% of ordinary rows score as high"
 _SATURATED = "it has the highest possible score, but so do over 1% of ordinary rows"
 _NO_SINGLE_CAUSE = "no single column accounts for the score"
@@ -49,23 +53,27 @@ class TableScorer:
         require_array(medians, "the model's list of medians", np.float64, len(names), finite=False)
         self._usual = (" (ordinary median " + _spelled(medians) + ")").fill_null("")
 
-    def score(self, table: Table, first_number: int = 1) -> pl.DataFrame:
-        """One result a row. Without an id column, rows are numbered from `first_number`."""
+    def score(self, table: Table, first_number: int = 1, links: Any = None) -> pl.DataFrame:
+        """One result a row. Without an id column, rows are numbered from `first_number`.
+
+        `links` is the rows' sparse adjacency, which only a graph network reads.
+        """
         features = feature_matrix(table, self.model.feature_names, self._layout.categories)
-        blank = np.isnan(features)
-        empty = blank.all(axis=1)
+        blank, infinite = np.isnan(features), np.isinf(features)
+        empty, unusable = blank.all(axis=1), np.flatnonzero(infinite.any(axis=1))
         if self._essential.any():
             empty |= empty_rows(features[:, self._essential])
-        features[blank & self._filled] = 0
-        scores, explained, contributions = self._judge(features)
-        scores[empty] = np.nan
+        features[(blank & self._filled) | infinite] = 0
+        scores, explained, contributions = self._judge(features, links)
+        scores[empty] = scores[unusable] = np.nan
         flagged = scores >= self.model.thresholds.elevated
         reasons = pl.repeat(_LOW, len(scores), eager=True)
         if len(explained):
             pushes = contributions * np.where(flagged[explained], 1, -1)[:, None]
-            reasons.scatter(
-                explained, self._reasons(features[explained], pushes, flagged[explained])
-            )
+            shown = features[explained] if links is None else mean_within_two_hops(features, links)
+            reasons.scatter(explained, self._reasons(shown, pushes, flagged[explained]))
+        culprits = pl.Series(self.model.feature_names).gather(infinite[unusable].argmax(axis=1))
+        reasons.scatter(unusable, culprits + _INFINITE)
         # A coarse model, such as a hard vote, may be unable to flag anything. That is not `low`.
         saturated = np.flatnonzero(~flagged & (scores > 1 - 1e-9))
         verdicts = pl.Series("verdict", self.model.thresholds.verdicts(scores), pl.String)
@@ -79,9 +87,12 @@ class TableScorer:
             ]
         )
 
-    def _judge(self, features: Array) -> tuple[Array, Array, Array]:
+    def _judge(self, features: Array, links: Any) -> tuple[Array, Array, Array]:
         """All scores, the rows that get reasons, and those rows' contributions."""
         predictor = self.model.predictor
+        if isinstance(predictor, GraphNetwork) and links is not None:
+            scores, contributions = predictor.explain_nodes(features, normalised(links))
+            return scores, np.arange(len(scores)), contributions
         if _explains_cheaply(predictor):
             scores, contributions = predictor.explain(features)
             return scores, np.arange(len(scores)), contributions
@@ -92,7 +103,9 @@ class TableScorer:
     def _reasons(self, features: Array, pushes: Array, flagged: Array) -> pl.Series:
         """The columns that pushed each row furthest towards its verdict."""
         names, rows = pl.Series(self.model.feature_names), np.arange(len(features))
-        is_category = names.is_in(list(self._layout.categories))
+        is_category, verb = names.is_in(list(self._layout.categories)), " is "
+        if isinstance(self.model.predictor, GraphNetwork):
+            is_category, verb = names.is_null(), " within two hops averages "
         sentences = []
         for rank in range(_REASONS):
             column = pushes.argmax(axis=1)
@@ -105,7 +118,7 @@ class TableScorer:
                 .when(is_category.gather(column))
                 .then(name.str.replace(" is ", " is not ", literal=True))
                 .otherwise(
-                    name + " is " + _spelled(value).fill_null("blank") + self._usual.gather(column)
+                    name + verb + _spelled(value).fill_null("blank") + self._usual.gather(column)
                 )
                 .alias(str(rank))
             )

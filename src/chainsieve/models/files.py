@@ -17,7 +17,17 @@ from typing import Any
 import numpy as np
 
 from chainsieve.errors import InputError
-from chainsieve.models import chaos, classifiers, combined, derived, recurrent, steps, stored, trees
+from chainsieve.models import (
+    chaos,
+    classifiers,
+    combined,
+    convolution,
+    derived,
+    recurrent,
+    steps,
+    stored,
+    trees,
+)
 from chainsieve.models.model import Model, Thresholds
 from chainsieve.models.parts import require
 from chainsieve.nesting import TooDeep, check_depth
@@ -53,6 +63,7 @@ _PARTS: dict[str, type] = {
     "look-up": chaos.LookUp,
     "unit-length": chaos.UnitLength,
     "recurrent": recurrent.Recurrent,
+    "graph-network": convolution.GraphNetwork,
     "derived": derived.Derived,
     "stored-predictor": stored.StoredPredictor,
     "stored-step": stored.StoredStep,

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from chainsieve.bitcoin.training import read_dataset
+from chainsieve.bitcoin.training import BOOSTER, GCN, read_dataset
 from chainsieve.errors import InputError
 from chainsieve.learning.data.dataset import Dataset
 from chainsieve.learning.data.readers import DataRequest
@@ -173,20 +173,20 @@ def experiments(data: Path) -> Iterator[Experiment]:
         shuffled = Split("holdout", test_size=0.3, naive=True)
         return evaluate_recipe(rows, _recipe(classifier), shuffled).metrics()
 
-    def clean(rows: Callable[[], Dataset], recipe: Recipe | str) -> Mapping[str, float]:
+    def clean(rows: Callable[[], Dataset], recipe: Recipe) -> Mapping[str, float]:
         return evaluate_recipe(rows(), recipe).metrics()
 
     for model, parts in _MODELS.items():
         figures = _published(model)
         yield Experiment(model, "paper", figures, functools.partial(as_published, *parts))
         yield Experiment(model, "clean", figures, functools.partial(clean, own, _recipe(model)))
-    ours: dict[str, tuple[Callable[[], Dataset], str]] = {
-        "xgboost": (own, "bitcoin"),
-        "xgboost-graph": (whole, "bitcoin"),
-        "xgboost-graph-only": (lambda: _graph_only(whole()), "bitcoin"),
+    ours: dict[str, tuple[Callable[[], Dataset], Recipe]] = {
+        "xgboost": (own, BOOSTER),
+        "xgboost-graph": (whole, BOOSTER),
+        "xgboost-graph-only": (lambda: _graph_only(whole()), BOOSTER),
     }
     if find_spec("torch"):
-        ours["gcn"] = (whole, "bitcoin-gcn")
+        ours["gcn"] = (whole, GCN)
     for model, how in ours.items():
         yield Experiment(model, "clean", _published(model), functools.partial(clean, *how))
 

@@ -1,35 +1,10 @@
-"""What every reproduction shares: a paper's rows, measured and set beside the published ones."""
+"""One row of a paper's tables, and how to measure it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from importlib import import_module
-from pathlib import Path
 from typing import Literal
 
-import polars as pl
-
-from chainsieve.errors import InputError
-from chainsieve.progress import log
-
 Protocol = Literal["paper", "clean"]
-
-# Each module has `experiments(data: Path) -> Iterable[Experiment]`.
-PAPERS = {
-    "gu-dib": "chainsieve.papers.gu_dib",
-    "chaosnet": "chainsieve.papers.chaosnet",
-    "onu": "chainsieve.papers.onu",
-    "elliptic-cfs": "chainsieve.papers.elliptic_cfs",
-}
-
-_SCHEMA = pl.Schema(
-    {
-        "model": pl.String(),
-        "protocol": pl.String(),
-        "metric": pl.String(),
-        "published": pl.Float64(),
-        "measured": pl.Float64(),
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -42,43 +17,3 @@ class Experiment:
     """The metrics to report, in order, with the paper's figure or None where it has none."""
     measure: Callable[[], Mapping[str, float]]
     """Does the work, usually as `evaluate_recipe(...).metrics()`."""
-
-
-def run_paper(
-    paper: str, data: Path, only: Sequence[str] = (), protocol: str | None = None
-) -> pl.DataFrame:
-    """The rows of a paper's tables: all of them, or those of some models or of one protocol."""
-    if paper not in PAPERS:
-        raise InputError(f"there is no paper named {paper!r}. Choose from: {', '.join(PAPERS)}")
-    if not data.exists():
-        raise InputError(f"{data} does not exist")
-    chosen = _choose(import_module(PAPERS[paper]).experiments(data), only, protocol)
-    rows = []
-    for number, experiment in enumerate(chosen, start=1):
-        log.info(
-            "[%d/%d] %s, %s protocol", number, len(chosen), experiment.model, experiment.protocol
-        )
-        measured = experiment.measure()
-        rows += [
-            (experiment.model, experiment.protocol, metric, published, measured.get(metric))
-            for metric, published in experiment.published.items()
-        ]
-    return pl.DataFrame(rows, schema=_SCHEMA, orient="row").fill_nan(None)
-
-
-def _choose(
-    experiments: Iterable[Experiment], only: Sequence[str], protocol: str | None
-) -> list[Experiment]:
-    if protocol not in (None, "paper", "clean"):
-        raise InputError(f"the protocol is paper or clean, not {protocol!r}")
-    experiments = list(experiments)
-    models = dict.fromkeys(experiment.model for experiment in experiments)
-    if unknown := [name for name in only if name not in models]:
-        raise InputError(
-            f"this paper has no model {unknown[0]!r}. Choose from: {', '.join(models)}"
-        )
-    return [
-        experiment
-        for experiment in experiments
-        if experiment.model in (only or models) and protocol in (None, experiment.protocol)
-    ]

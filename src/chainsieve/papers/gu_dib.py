@@ -13,7 +13,7 @@ from chainsieve.learning.estimators.tuning import tuned
 from chainsieve.learning.evaluation.held_out import evaluate_recipe
 from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.general_recipes import paper_recipes
-from chainsieve.learning.recipes import Recipe, find_recipe
+from chainsieve.learning.recipes import DEFAULT, Recipe
 from chainsieve.papers.experiments import Experiment, Protocol
 from chainsieve.papers.kaggle_table import KaggleTable
 from chainsieve.tables.table import column_key
@@ -94,7 +94,7 @@ def _measure(table: KaggleTable, model: str, protocol: Protocol) -> dict[str, fl
 
 def _recipe(model: str, *, drop: bool) -> Recipe:
     name = model.removesuffix("-tuned")
-    recipe = {r.name: r for r in paper_recipes(drop=drop)}.get(name) or find_recipe(name)
+    recipe = {r.name: r for r in (DEFAULT, *paper_recipes(drop=drop))}[name]
     if name == model:
         return recipe
     grid = {f"model__{parameter}": values for parameter, values in _GRIDS[name].items()}

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -12,15 +13,17 @@ _MOST_TICKS = 10
 _LINES = {"fraud_precision": "in", "fraud_recall": "out", "fraud_f1": "low"}
 
 
-def over_time_report(rows: pl.DataFrame) -> str:
+def over_time_report(rows: pl.DataFrame, files: Sequence[str], recipe: str | None = None) -> str:
     """One self-contained page, from the rows that `walk_forward` or `drift` returned."""
     rows = rows.with_columns(
         pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M").str.strip_suffix(" 00:00")
     )
     step = _WIDTH / rows.height
     periods = rows.with_columns(x=(pl.int_range(pl.len()) + 0.5) * step).to_dicts()
+    subject = f"{'Walk-forward test on' if recipe else 'Drift in'} {', '.join(files)}"
     return render(
         "over_time.html",
+        about={"subject": subject, "files": files, "models": [recipe] if recipe else []},
         width=_WIDTH,
         height=_HEIGHT,
         step=step,

@@ -1,5 +1,7 @@
 """The HTML reports of `audit`, `evaluate`, `train` and `reproduce`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -14,13 +16,15 @@ _COMPARED = ("fraud_f1", "fraud_precision", "fraud_recall", "accuracy", "recall_
 _EXPLAINED_ROWS = 200
 
 
-def training_report(study: Study, rows: pl.DataFrame, curves: pl.DataFrame | None = None) -> str:
+def training_report(study: Study) -> str:
     """The audit and pictures of the data as it was given, then whatever was tested on it."""
     given, tested = study.given.take(study.given.testable), study.evaluations
+    curves = study.curves
     figures = {evaluation.model: evaluation.metrics(study.costs) for evaluation in tested}
     compared = {model: [values[name] for name in _COMPARED] for model, values in figures.items()}
     return render(
         "training.html",
+        about=_about(study),
         study=study,
         given=given,
         shown_columns=draw.MOST_COLUMNS,
@@ -29,14 +33,14 @@ def training_report(study: Study, rows: pl.DataFrame, curves: pl.DataFrame | Non
         correlations=draw.correlation_matrix(given),
         distributions=draw.distributions(given),
         learning_curves=None if curves is None else draw.learning_curves(curves),
-        metrics=_by_model(rows) if tested else None,
+        metrics=_by_model(study.rows) if tested else None,
         side_by_side=tested and draw.side_by_side(compared, _COMPARED, ""),
         curves=tested and draw.curves(tested),
         models=[(one.model, draw.confusion(one), _importances(one)) for one in tested],
     )
 
 
-def reproduction_report(paper: str, rows: pl.DataFrame) -> str:
+def reproduction_report(paper: str, rows: pl.DataFrame, files: Sequence[str]) -> str:
     """Published beside measured: each model's first metric as bars, then every row."""
     metric = rows["metric"][0] if rows.height else ""
     main = rows.filter(metric=metric)
@@ -46,7 +50,16 @@ def reproduction_report(paper: str, rows: pl.DataFrame) -> str:
         series[f"{protocol} protocol"] = dict(part.select("model", "measured").iter_rows())
     bars = {label: [values.get(model) for model in models] for label, values in series.items()}
     picture = draw.side_by_side(bars, models, metric) if models else None
-    return render("reproduction.html", paper=paper, rows=rows, picture=picture)
+    about = {"subject": f"Reproduction of {paper}", "files": files, "models": models}
+    return render("reproduction.html", about=about, rows=rows, picture=picture)
+
+
+def _about(study: Study) -> dict[str, object]:
+    """What a report's header says."""
+    names = study.rows.get_column("model", default=pl.Series()).unique(maintain_order=True)
+    models = [f"{name} ({study.model.id})" if study.model else name for name in names]
+    subject = f"{'Models tested on' if models else 'Audit of'} {', '.join(study.files)}"
+    return {"subject": subject, "files": study.files, "models": models}
 
 
 def _by_model(rows: pl.DataFrame) -> pl.DataFrame:

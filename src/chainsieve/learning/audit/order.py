@@ -7,6 +7,7 @@ import numpy as np
 from chainsieve.findings import Finding, Verdict
 from chainsieve.learning.audit.tallies import Column, leak, separation
 from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.data.dates import may_hold_serial_dates
 from chainsieve.tables.table import column_key
 
 _TELLING_AUC = 0.7
@@ -28,9 +29,13 @@ def dates(dataset: Dataset, columns: Sequence[Column]) -> Iterator[Finding]:
     for column in columns:
         values, counts = column.tally
         named = column.is_date or (column_key(column.name) in _TIME_NAMES and not column.words)
-        dated = counts[~np.isnan(values) if named else _timestamps(values, counts.sum(axis=1))]
+        if named:
+            holds, dated = "dates", counts[~np.isnan(values)]
+        elif column.is_feature and may_hold_serial_dates(column.name, values):
+            holds, dated = "what look like a spreadsheet's serial dates", counts[values > 0]
+        else:
+            holds, dated = "a raw Unix timestamp", counts[_timestamps(values, counts.sum(axis=1))]
         if (strength := separation(dated)) >= _TELLING_AUC:
-            holds = "dates" if named else "a raw Unix timestamp"
             yield leak(
                 "dates",
                 Verdict.HIGH if column.is_feature else Verdict.ELEVATED,

@@ -9,16 +9,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from chainsieve.errors import InputError
+from chainsieve.learning.recipes import DEFAULT, Recipe
 
 if TYPE_CHECKING:
     from chainsieve.learning.evaluation.splits import Split
-    from chainsieve.learning.recipes import Recipe
 
 Array = NDArray[Any]
 
 UNLABELLED = -1
 
-_PER_ROW = ("features", "labels", "ids", "groups", "times", "amounts", "augmented")
+_PER_ROW = ("features", "labels", "ids", "groups", "times", "amounts", "augmented", "places")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +44,13 @@ class Dataset:
     """What each row is worth, for economic efficiency. Without it every row is worth 1."""
     augmented: Array | None = None
     """True for derived rows, which are trained on but never tested. They need `groups`."""
+    places: Array | None = None
+    """Where each row stood, from 0, before any were left out. None if none have been."""
     distinct: bool = False
     """Rows with equal features are not copies, as where the features are a few small counts."""
     other_columns: pl.DataFrame | None = None
     """Identifiers and text that are not features. The audit still looks at them."""
-    recipe: "Recipe | str" = "default"
+    recipe: Recipe = DEFAULT
     """What to train when the user names nothing."""
     split: "Split | None" = None
     """How to test when the user names nothing. `None` means five folds."""
@@ -83,7 +85,8 @@ class Dataset:
         """The dataset of these rows, given as positions or as a mask."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         columns = {name: getattr(self, name) for name in (*_PER_ROW, "other_columns")}
-        return replace(self, **{k: v[rows] for k, v in columns.items() if v is not None})
+        taken = {name: cells[rows] for name, cells in columns.items() if cells is not None}
+        return replace(self, **{"places": rows, **taken})
 
     def select(self, names: Sequence[str]) -> Self:
         """The dataset with only these features, in this order."""

@@ -8,10 +8,16 @@ import polars as pl
 
 from chainsieve.errors import InputError
 from chainsieve.learning.data.dataset import UNLABELLED, Array, Dataset
+from chainsieve.learning.data.dates import holds_serial_dates
 from chainsieve.learning.data.identifiers import ID_COLUMNS, MOST_CATEGORIES, is_identifier
 from chainsieve.learning.data.labels import USUAL_NAMES, find_column, label_column, read_labels
 from chainsieve.learning.data.readers import DataRequest
-from chainsieve.learning.data.table_features import Categories, category_text, feature_matrix
+from chainsieve.learning.data.table_features import (
+    LARGEST,
+    Categories,
+    category_text,
+    feature_matrix,
+)
 from chainsieve.learning.evaluation.splits import Split
 from chainsieve.progress import log
 from chainsieve.tables.cells import looks_numeric, to_numbers, to_times
@@ -53,8 +59,10 @@ def table_dataset(table: Table, request: DataRequest) -> Dataset:
         if cells.name in reserved or cells.dtype.is_nested() or cells.dtype == pl.Binary:
             continue
         if _holds_numbers(cells) and not is_identifier(cells.name):
-            numbers = to_numbers(table, cells.name)
-            if is_identifier(cells.name, numbers.to_numpy()):
+            numbers = _finite_numbers(table, cells.name)
+            if holds_serial_dates(cells.name, numbers.to_numpy()):
+                others.append(pl.from_epoch(to_times(table, cells.name)).alias(cells.name))
+            elif is_identifier(cells.name, numbers.to_numpy()):
                 others.append(numbers)
             elif numbers.count():
                 names.append(cells.name)
@@ -86,8 +94,7 @@ def row_facts(table: Table, request: DataRequest) -> dict[str, Any]:
         facts["groups"] = _keys(table, find_column(table, request.group, "group"))
     if request.time is not None:
         column = find_column(table, request.time, "time")
-        read = to_numbers if looks_numeric(table.frame[column]) else to_times
-        times = read(table, column)
+        times = _times(table, column)
         table.reject(times.is_null(), column, "not a time")
         facts["times"] = times.to_numpy()
     if request.amount is not None:
@@ -105,7 +112,7 @@ def _rows(
     unlabelled = np.full(table.frame.height, UNLABELLED, dtype=np.int8)
     return Dataset(
         labels=unlabelled if label is None else read_labels(table, label, request.positive),
-        features=feature_matrix(table, names, categories),
+        features=_features(table, names, categories),
         feature_names=names,
         name=table.name,
         ids=None if identifier is None else _keys(table, identifier),
@@ -113,6 +120,35 @@ def _rows(
         split=None if request.time is None else Split("time"),
         **row_facts(table, request),
     )
+
+
+def _features(table: Table, names: tuple[str, ...], categories: Categories) -> Array:
+    features = feature_matrix(table, names, categories)
+    extreme = [
+        names[column] for column in np.flatnonzero((np.abs(features) >= LARGEST).any(axis=0))
+    ]
+    for name in extreme:
+        _finite_numbers(table, str(table.find(name)))
+    if extreme:
+        log.warning("Values beyond %g count as that much in %s", LARGEST, ", ".join(extreme))
+    return features
+
+
+def _finite_numbers(table: Table, column: str) -> pl.Series:
+    numbers = to_numbers(table, column)
+    cause = "which no model can learn from: leave such cells blank, or use --drop"
+    table.reject(numbers.is_infinite(), column, cause)
+    return numbers
+
+
+def _times(table: Table, column: str) -> pl.Series:
+    """Dates as Unix seconds, and steps or block heights as they are."""
+    if not looks_numeric(table.frame[column]):
+        return to_times(table, column)
+    numbers = to_numbers(table, column)
+    table.reject(numbers.is_infinite(), column, "not a time")
+    dated = holds_serial_dates(column, numbers.to_numpy(), as_time=True)
+    return to_times(table, column) if dated else numbers
 
 
 def _label_column(table: Table, request: DataRequest) -> str | None:

@@ -1,23 +1,13 @@
-"""From the user's files to a dataset, and the one table of readers."""
+"""What a reader of labelled data is given. `research.catalogue` lists the readers."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
+from pathlib import Path
 
-from chainsieve.errors import InputError
-from chainsieve.learning.data.dataset import Dataset
-from chainsieve.tables.files import Opened
+from chainsieve.tables.files import Opened, Upload
 from chainsieve.tables.reading import Source, Table, expand, read_table
-
-# Asked in this order. Each takes the request, and gives None for data of another kind.
-_READERS = (
-    ("chainsieve.contracts.training", "read_code_files"),
-    ("chainsieve.bitcoin.training", "read_dataset"),
-    ("chainsieve.contracts.training", "read_code_tables"),
-    ("chainsieve.accounts.training", "read_dataset"),
-    ("chainsieve.learning.data.labelled_tables", "read_dataset"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +42,14 @@ class DataRequest:
         """The sources as tables, read once however many readers look."""
         return [read_table(source) for source in self.files]
 
+    @property
+    def file_names(self) -> tuple[str, ...]:
+        """What a report may call the sources: their names, without their folders."""
+        given = (*self.sources, self.labels, self.edges)
+        return tuple(_file_name(source) for source in given if source is not None)
 
-def load_dataset(request: DataRequest) -> Dataset:
-    """The rows, unlabelled ones too, from the first reader that knows the data."""
-    for module, reader in _READERS:
-        dataset: Dataset | None = getattr(import_module(module), reader)(request)
-        if dataset is not None:
-            if not request.labels_optional:
-                dataset.require_both_classes()
-            return dataset
-    raise InputError("no data was given")
+
+def _file_name(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else Path(source).absolute().name
+    return Path(source.name).name if isinstance(source, Upload) else "a data frame"

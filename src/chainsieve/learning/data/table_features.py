@@ -14,7 +14,7 @@ Categories = Mapping[str, Sequence[str]]
 """For each feature that stands for one value of a text column: that column and that value."""
 
 # Tree libraries work in float32, and sums of two values must stay finite there.
-_LARGEST = 1e37
+LARGEST = 1e37
 
 
 def category_text(cells: pl.Series) -> pl.Series:
@@ -24,7 +24,10 @@ def category_text(cells: pl.Series) -> pl.Series:
 
 
 def feature_matrix(table: Table, names: Sequence[str], categories: Categories) -> Array:
-    """The named features, whatever the order and spelling of the columns. Blanks are NaN."""
+    """The named features, whatever the order and spelling of the columns.
+
+    Blanks are NaN, infinities stay infinite, and other values end at `LARGEST`.
+    """
     wanted = {name: categories[name][0] if name in categories else name for name in names}
     found = {column: table.find(column) for column in wanted.values()}
     if missing := [column for column, spelling in found.items() if spelling is None]:
@@ -41,7 +44,7 @@ def feature_matrix(table: Table, names: Sequence[str], categories: Categories) -
         else:
             values = to_numbers(table, column)
         matrix[:, position] = values.to_numpy()
-    return np.clip(matrix, -_LARGEST, _LARGEST, out=matrix)
+    return np.clip(matrix, -LARGEST, LARGEST, out=matrix, where=~np.isinf(matrix))
 
 
 def empty_rows(features: Array) -> Array:

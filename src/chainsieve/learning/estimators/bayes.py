@@ -22,8 +22,24 @@ _EVIDENCE_ROUNDS = 20
 class BayesianNetworkClassifier(BinaryClassifier):
     """Tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt 1997) on discretised features.
 
-    Each feature depends on the class and on one other feature, `parents_[i]`. The tree is the one
-    with the most information between features given the class. `smoothing` is added to each count.
+    Each feature depends on the class and on one other feature. The tree is the one with the most
+    information between features given the class.
+
+    Parameters
+    ----------
+    smoothing : float
+        Added to each count.
+
+    Attributes
+    ----------
+    parents_ : ndarray of shape (features,)
+        The feature that each depends on. The root is its own parent.
+
+    Examples
+    --------
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> BayesianNetworkClassifier().fit(X, y).predict([[3], [55]]).tolist()
+    [False, True]
     """
 
     def __init__(self, *, smoothing: float = 0.5) -> None:
@@ -75,8 +91,21 @@ def _dependence_tree(codes: Codes, y: Codes) -> Codes:
 class BayesianLogisticRegression(BinaryClassifier):
     """Logistic regression with a Gaussian prior, in the Laplace approximation (MacKay 1992).
 
-    The prior's precision, `precision_`, is set by maximising the evidence. Predictions average
-    over the posterior, so they move towards 0.5 where the training data says little.
+    Predictions average over the posterior, so they move towards 0.5 where the training data says
+    little. Scale the features first.
+
+    Attributes
+    ----------
+    precision_ : float
+        Of the prior, set by maximising the evidence.
+    weights_ : ndarray of shape (features + 1,)
+        The posterior's mode, with the intercept last. `covariance_` is its spread.
+
+    Examples
+    --------
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> BayesianLogisticRegression().fit(X / 60, y).predict([[0.1], [0.9]]).tolist()
+    [False, True]
     """
 
     def _fit(self, X: Floats, y: Codes) -> None:

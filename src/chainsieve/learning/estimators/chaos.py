@@ -41,11 +41,24 @@ def trajectory(start: float, threshold: float, length: int, neuron: Neuron = "sk
 class ChaosFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Four features for each input in [0, 1]: all firing rates, then energies, times, entropies.
 
-    A neuron starts at `initial_activity` and fires until it comes strictly within `epsilon` of
-    the input. Rate, energy and entropy describe the points before that, and are 0 if there are
-    none. An input outside [0, 1] counts as the nearer end. A neuron that never gets close fires
-    for all `trajectory_length` steps.
+    A neuron fires until it comes near the input (Dutta et al. 2023). Rate, energy and entropy
+    describe the points before that, and are 0 if there are none. An input outside [0, 1] counts
+    as the nearer end.
 
+    Parameters
+    ----------
+    initial_activity : float
+        Where the neuron starts, in [0, 1].
+    threshold : float
+        The peak of the neuron's map, and the level above which it counts as firing.
+    epsilon : float
+        The neuron stops once it is strictly within this of the input.
+    neuron : {"skew-tent", "skew-binary"}
+    trajectory_length : int
+        The firing time of a neuron that never gets near.
+
+    Examples
+    --------
     >>> ChaosFeatures(0.38, 0.06, 0.29).fit_transform([[0.9]]).round(4).tolist()
     [[1.0, 0.1444, 1.0, 0.0]]
     """
@@ -140,6 +153,16 @@ class ChaosNetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Picks the class whose mean chaos features have the greatest cosine similarity to a row's.
 
     The parameters are those of `ChaosFeatures`, and inputs belong in [0, 1].
+
+    Attributes
+    ----------
+    means_ : ndarray of shape (classes, 4 * features)
+
+    Examples
+    --------
+    >>> X, y = [[0.4, 0.9], [0.5, 0.8], [0.9, 0.4], [0.8, 0.5]], [0, 0, 1, 1]
+    >>> ChaosNetClassifier().fit(X, y).predict([[0.45, 0.95], [0.95, 0.45]]).tolist()
+    [0, 1]
     """
 
     def __init__(

@@ -81,7 +81,33 @@ def _vote(scores: Array, weights: Array, *, hard: bool = False) -> Array:
 
 
 class VotingEnsemble(_Blend):
-    """A soft or hard vote of the `best` members, each with a searched weight from 1 to 10."""
+    """A vote of the best members, each with a searched weight from 1 to 10 (Gu and Dib).
+
+    Parameters
+    ----------
+    members : sequence of classifiers
+    best : int or None
+        How many members to keep, by their out-of-fold `metric` in `folds` folds. None keeps all.
+    voting : {"soft", "hard"}
+        Whether to average probabilities or decisions.
+    search : Search or None
+        How to search the weights. The default is 40 trials of Optuna.
+
+    Attributes
+    ----------
+    chosen_ : list of int
+        The members that were kept.
+    weights_ : ndarray of shape (kept members,)
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> vote = VotingEnsemble([LogisticRegression(), GaussianNB()], search=Search(trials=3))
+    >>> vote.fit(X, y).predict([[3], [55]]).tolist()
+    [False, True]
+    """
 
     def __init__(
         self,
@@ -123,9 +149,31 @@ class VotingEnsemble(_Blend):
 
 
 class StackingEnsemble(_Blend):
-    """A searched meta-learner over the scores of the `best` members.
+    """A searched meta-learner over the out-of-fold scores of the best members (Gu and Dib).
 
-    `meta_learners` defaults to logistic regressions, small trees and small gradient boosters.
+    Parameters
+    ----------
+    members : sequence of classifiers
+    best : int or None
+        How many members to keep, by their out-of-fold `metric` in `folds` folds. None keeps all.
+    meta_learners : sequence of classifiers or None
+        The candidates. The default is logistic regressions, small trees and small boosters.
+    search : Search or None
+        How to choose among them. The default tries all.
+
+    Attributes
+    ----------
+    meta_learner_ : classifier
+        The best candidate, fitted.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> stack = StackingEnsemble([LogisticRegression(), GaussianNB()], meta_learners=[GaussianNB()])
+    >>> stack.fit(X, y).predict([[3], [55]]).tolist()
+    [False, True]
     """
 
     def __init__(
@@ -187,6 +235,26 @@ class BoostingChain(_Ensemble):
     The update is AdaBoost's, on the error |label - score|, because a forest's hard predictions
     make no mistakes on its own training rows. Members must accept `sample_weight`. They vote with
     the log-odds of their weighted error.
+
+    Parameters
+    ----------
+    members : sequence of classifiers
+    best : int or None
+        How many members to keep, by their out-of-fold `metric` in `folds` folds. None keeps all.
+    learning_rate : float
+        How strongly a row's error raises its weight.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (kept members,)
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> BoostingChain([LogisticRegression(), GaussianNB()]).fit(X, y).predict([[3], [55]]).tolist()
+    [False, True]
     """
 
     def __init__(

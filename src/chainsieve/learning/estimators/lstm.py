@@ -17,7 +17,25 @@ _FEWEST_BATCHES = 10
 
 
 class LSTMClassifier(BinaryClassifier):
-    """Reads a row's features as a sequence of `steps` equal parts. Scale the features first."""
+    """An LSTM that reads a row's features as a sequence (Gu and Dib). Scale the features first.
+
+    Fitting needs the extra `deep`.
+
+    Parameters
+    ----------
+    units : int
+        The size of its state.
+    steps : int
+        The number of equal parts into which a row is cut.
+    epochs, batch_size, learning_rate
+        Adam's passes over the rows, the rows in a step, and its step size.
+
+    Examples
+    --------
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> LSTMClassifier(steps=1).fit((X - 40) / 10, y).predict([[-3], [2]]).tolist()
+    [False, True]
+    """
 
     def __init__(
         self,

@@ -23,9 +23,30 @@ _LEAST_PER_CLASS = 8
 class MixedBoostingClassifier(BinaryClassifier):
     """AdaBoost.M1 by resampling (Freund and Schapire 1996), with the members taking turns.
 
-    Each of them gets `passes` turns. In a turn it learns from at most `max_samples` rows, drawn by
-    the current weights, so it need not support sample weights. One that is no better than chance
-    is dropped. The score is the weighted share of votes.
+    A member that is no better than chance is dropped. The score is the weighted share of votes.
+
+    Parameters
+    ----------
+    members : sequence of classifiers
+        They need not support sample weights.
+    passes : int
+        The turns that each member gets.
+    max_samples : int
+        The most rows, drawn by the current weights, that a member learns from in a turn.
+
+    Attributes
+    ----------
+    votes_ : list of float
+        The weight of each of `estimators_`.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> boosted = MixedBoostingClassifier([LogisticRegression(), GaussianNB()]).fit(X, y)
+    >>> boosted.predict([[3], [55]]).tolist()
+    [False, True]
     """
 
     def __init__(

@@ -17,10 +17,20 @@ _MOST_LOG_ODDS = 30.0
 
 
 class OutlierClassifier(BinaryClassifier):
-    """An Isolation Forest (the default) or a `LocalOutlierFactor(novelty=True)`.
+    """An anomaly detector as a classifier, whose score is 0.5 at the detector's own cut-off.
 
-    The detector learns from the first class alone, or without `ordinary_only` from all rows.
-    The score is 0.5 at the detector's own cut-off.
+    Parameters
+    ----------
+    detector : IsolationForest, LocalOutlierFactor(novelty=True) or None
+        None is an Isolation Forest.
+    ordinary_only : bool
+        Whether the detector learns from the first class alone, or from all rows.
+
+    Examples
+    --------
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> OutlierClassifier().fit(X, y).predict([[20], [500]]).tolist()
+    [False, True]
     """
 
     def __init__(self, detector: Any = None, *, ordinary_only: bool = True) -> None:

@@ -45,7 +45,14 @@ class _ColumnDropper(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class IdentifierDropper(_ColumnDropper):
-    """Drops ids, row counters, and text columns with more than `most_categories` values."""
+    """Drops ids, row counters, and text columns with more than `most_categories` values.
+
+    Examples
+    --------
+    >>> table = pl.DataFrame({"user_id": [7, 3, 9], "fee": [0.1, 0.4, 0.2]})
+    >>> IdentifierDropper().fit(table).get_feature_names_out().tolist()
+    ['fee']
+    """
 
     _dtype = None
 
@@ -65,7 +72,13 @@ class IdentifierDropper(_ColumnDropper):
 
 
 class CorrelatedDropper(_ColumnDropper):
-    """Drops each column whose Pearson correlation with an earlier kept one exceeds `threshold`."""
+    """Drops each column whose Pearson correlation with an earlier kept one exceeds `threshold`.
+
+    Examples
+    --------
+    >>> CorrelatedDropper().fit([[1, 2, 5], [2, 4, 1], [3, 6, 4]]).get_support().tolist()
+    [True, False, True]
+    """
 
     def __init__(self, threshold: float = 0.9) -> None:
         self.threshold = threshold
@@ -79,7 +92,13 @@ class CorrelatedDropper(_ColumnDropper):
 
 
 class FewValuedDropper(_ColumnDropper):
-    """Drops columns with fewer than `fewest` distinct values."""
+    """Drops columns with fewer than `fewest` distinct values.
+
+    Examples
+    --------
+    >>> FewValuedDropper(fewest=3).fit([[1, 0], [2, 1], [3, 0]]).get_support().tolist()
+    [True, False]
+    """
 
     def __init__(self, fewest: int = 10) -> None:
         self.fewest = fewest
@@ -104,7 +123,21 @@ def prepared(
     sampler: Sampler | None = "smote",
     seed: int = 0,
 ) -> Pipeline:
-    """The classifier, as the step `model`, behind the paper's preparation in the paper's order."""
+    """The classifier, as the step `model`, behind Gu and Dib's preparation in their order.
+
+    Parameters
+    ----------
+    drop : bool
+        Whether to drop constant, correlated and few-valued columns, after median imputation.
+    transform : {"quantile", "power"} or None
+    sampler : {"smote", "kmeans-smote"} or None
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> list(prepared(SVC(), drop=False).named_steps)
+    ['impute', 'reshape', 'resample', 'scale', 'model']
+    """
     transforms = {
         "quantile": QuantileTransformer(n_quantiles=200, random_state=seed),
         "power": PowerTransformer(),

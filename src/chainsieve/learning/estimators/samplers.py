@@ -15,11 +15,26 @@ from chainsieve.learning.data.dataset import Array
 
 
 class OutlierSampler(BaseSampler):  # type: ignore[misc]
-    """Drops uncommon negatives and replicates rare positives. It takes no class ratio.
+    """Drops uncommon negatives and replicates rare positives (our reading of Onu et al.).
 
     A row is an outlier if most of its nearest neighbours, on standardised features, are of the
     other class. A negative outlier is dropped, and a positive one gains a copy for each such
-    neighbour. The smallest class is the positive one. `sample_indices_` lists the rows kept.
+    neighbour. The smallest class is the positive one. It takes no class ratio.
+
+    Parameters
+    ----------
+    neighbours : int
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray of shape (new rows,)
+        The rows that were kept, with their copies.
+
+    Examples
+    --------
+    >>> X, y = np.arange(8.0).reshape(-1, 1), [0, 0, 0, 1, 0, 0, 0, 0]
+    >>> OutlierSampler(neighbours=2).fit_resample(X, np.array(y))[1].tolist()
+    [0, 0, 0, 1, 1, 1, 0, 0, 0, 0]
     """
 
     _sampling_type = "bypass"

@@ -27,7 +27,13 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """How to search. At least one candidate is tried, whatever the budget."""
+    """How to search. At least one candidate is tried, whatever the budget.
+
+    Examples
+    --------
+    >>> Search("grid").run(lambda tried: -abs(tried["depth"] - 4), {"depth": [2, 4, 8]})[0]
+    Trial(parameters={'depth': 4}, score=0)
+    """
 
     method: Method = "optuna"
     trials: int = 40

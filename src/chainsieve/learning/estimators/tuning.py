@@ -44,10 +44,30 @@ def merit(y: Array, scores: Array, metric: str) -> float:
 
 
 class TunedClassifier(BinaryClassifier):
-    """Searches `grid` by cross-validation, then fits the best candidate to all rows.
+    """Searches a grid by cross-validation, then fits the best candidate to all rows.
 
-    `search` is a `Search`; the default tries the whole grid. `metric` is any that `evaluate`
-    reports. After `fit`, `trials_` lists the candidates, best first.
+    Parameters
+    ----------
+    estimator : classifier
+    grid : mapping
+        The values to try, by `set_params` name.
+    search : Search or None
+        The default tries the whole grid.
+    metric : str
+        Any that `evaluate` reports.
+
+    Attributes
+    ----------
+    trials_ : list of Trial
+        The candidates with their scores, best first.
+    best_params_ : dict
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = np.arange(60.0).reshape(-1, 1), np.arange(60) >= 40
+    >>> TunedClassifier(GaussianNB(), {"var_smoothing": [1e3, 1e-9]}).fit(X, y).best_params_
+    {'var_smoothing': 1e-09}
     """
 
     def __init__(

@@ -15,7 +15,8 @@ from chainsieve.learning.data.dataset import Array, Dataset
 from chainsieve.learning.estimators.fitting import fit_copy, fraud_scores
 from chainsieve.learning.evaluation.metrics import Costs, Outcomes
 from chainsieve.learning.evaluation.splits import Fold, Split, families
-from chainsieve.learning.recipes import Recipe, find_recipe
+from chainsieve.learning.recipes import Recipe, as_recipe
+from chainsieve.models.model import Thresholds
 from chainsieve.progress import progress
 
 
@@ -35,7 +36,9 @@ class Evaluation:
     """The mean of the folds, as is `score_seconds`."""
     score_seconds: float
     estimator: Any
-    """As fitted in the last fold."""
+    """As fitted in the last fold. None for a saved model."""
+    thresholds: Thresholds | None = None
+    """A saved model's, which add the rates of its verdicts to the metrics."""
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -50,6 +53,7 @@ class Evaluation:
             self.scores[chosen],
             self.predictions[chosen],
             None if amounts is None else amounts[rows],
+            self.thresholds,
         )
 
     def metrics(self, costs: Costs | None = None) -> dict[str, float]:
@@ -68,6 +72,22 @@ class Evaluation:
         numbers = dict.fromkeys(("value", "low", "high"), pl.Float64)
         return pl.DataFrame(rows, schema={**names, **numbers}, orient="row").fill_nan(None)
 
+    def score_table(self) -> pl.DataFrame:
+        """The tested rows in the data's order. `row` counts from 1, and `fold` from 0."""
+        tested = self.dataset.take(self.rows)
+        assert tested.places is not None
+        numbers = tested.places + 1
+        columns = {
+            "model": pl.repeat(self.model, len(tested), eager=True),
+            "row": numbers,
+            "id": pl.Series((numbers if tested.ids is None else tested.ids).tolist()).cast(str),
+            "fold": self.folds,
+            "label": tested.labels,
+            "score": self.scores,
+            "prediction": self.predictions.astype(np.int8),
+        }
+        return pl.DataFrame(columns).sort("row")
+
 
 def evaluate_recipe(
     dataset: Dataset,
@@ -77,15 +97,15 @@ def evaluate_recipe(
     seed: int = 0,
     each_fold: Callable[[Any, Fold], None] | None = None,
 ) -> Evaluation:
-    """Test a recipe, a recipe's name or an estimator. Without one, use the dataset's own.
+    """Test a recipe or an estimator. Without one, use the dataset's own.
 
     `each_fold` is called with the fitted estimator of every fold.
     """
-    chosen = find_recipe(dataset.recipe if recipe is None else recipe)
+    chosen = as_recipe(dataset.recipe if recipe is None else recipe)
     split = split or dataset.split or Split(seed=seed)
     folds = split.divide(dataset) if isinstance(split, Split) else split
     related = families(dataset)
-    features, bound = chosen.bind(dataset) if chosen.bind else (dataset.features, chosen)
+    bound, features, _ = chosen.on(dataset)
     scores, predictions, seconds = [], [], []
     with progress(f"Testing {chosen.name}", len(folds)) as advance:
         for fold in folds:

@@ -1,10 +1,11 @@
 """Every figure that an evaluation reports. Rows can be weighted, which makes a bootstrap cheap."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from chainsieve.learning.data.dataset import Array
+from chainsieve.models.model import Thresholds
 
 FALSE_ALARM_RATES = {"recall_at_0.1pct_fpr": 0.001, "recall_at_1pct_fpr": 0.01}
 
@@ -27,6 +28,7 @@ class Outcomes:
     scores: Array
     predictions: Array
     amounts: Array | None = None
+    thresholds: Thresholds | None = None
 
     def confusion(self, weights: Array | None = None) -> Array:
         """Counts with the true class down and the predicted class across, ordinary first."""
@@ -73,8 +75,17 @@ class Outcomes:
                 **_of_ranking(*self._curve(ranks, weights)),
                 **_of_money(self.confusion(worth), costs),
                 **_of_errors(np.abs(self.labels - self.scores), weights, weights * self.labels),
+                **self._of_verdicts(weights),
             }
         return {name: float(value) for name, value in figures.items()}
+
+    def _of_verdicts(self, weights: Array) -> dict[str, float]:
+        figures = {}
+        for verdict, lowest in asdict(self.thresholds).items() if self.thresholds else ():
+            for name, label in (("recall", 1), ("fpr", 0)):
+                own = weights * (self.labels == label)
+                figures[f"{name}_at_{verdict}"] = own @ (self.scores >= lowest) / own.sum()
+        return figures
 
 
 def _of_decisions(confusion: Array) -> dict[str, float]:

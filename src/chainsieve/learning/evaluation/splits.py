@@ -25,6 +25,11 @@ class Fold(NamedTuple):
 
 def copy_ids(features: Array) -> Array:
     """A number for each row that its copies and near-copies share. A blank counts as 0."""
+    return numbered(row_hashes(features))
+
+
+def row_hashes(features: Array) -> Array:
+    """A 64-bit hash of each row's values, rounded to about four significant digits."""
     half = 1 << (_MANTISSA_BITS_IGNORED - 1)
     multipliers = np.random.default_rng(0).integers(2**64, size=features.shape[1], dtype=np.uint64)
     hashes = []
@@ -32,7 +37,7 @@ def copy_ids(features: Array) -> Array:
         with np.errstate(over="ignore"):
             values = np.nan_to_num(block.astype(np.float32)) + np.float32(0)  # Also turns -0 to 0.
         hashes.append(((values.view(np.uint32) + half) >> _MANTISSA_BITS_IGNORED) @ multipliers)
-    return numbered(np.concatenate(hashes))
+    return np.concatenate(hashes)
 
 
 def _joined(first: Array, *others: Array | None) -> Array:

@@ -4,13 +4,14 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from chainsieve.errors import InputError
 from chainsieve.learning.data.dataset import Array, Dataset
+from chainsieve.learning.data.dates import as_unix_time
 
 MOST_PERIODS = 1_000
 
@@ -18,6 +19,13 @@ _USUAL_PERIODS = 60
 _UNITS = {"hour": "h", "day": "d", "week": "w", "month": "mo", "quarter": "q", "year": "y"}
 # Numbers in this range, or in its milli-, micro- or nanoseconds, are Unix times from 1973 on.
 _EARLIEST, _LATEST = 1e8, 1e10
+
+
+class Calendar(NamedTuple):
+    """How the user wants time divided. None leaves the choice to the data."""
+
+    length: str | float | None
+    start: str | float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +117,8 @@ def _point(start: str | float, times: pl.Series) -> datetime | float:
     if not times.dtype.is_temporal():
         return _number(str(start), "--start")
     try:
+        if re.fullmatch(r"\d{5}(\.\d+)?", str(start)):
+            start = datetime.fromtimestamp(as_unix_time(float(start)), UTC).isoformat()
         moment = datetime.fromisoformat(str(start))
     except ValueError:
         raise InputError(f"the times are dates, so --start is like 2024-01-31: {start}") from None

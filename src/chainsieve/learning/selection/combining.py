@@ -23,8 +23,21 @@ _DEFAULT_SHARE = 0.6
 class CombinedSelector(Selector):
     """Keeps the union, the intersection or the modified union of two selectors' lists.
 
-    The modified union takes the `top` share of either list, and of the rest only what both hold.
-    By default the lists are the best 60% by information gain and by PCA ranking.
+    Parameters
+    ----------
+    rule : {"union", "intersection", "modified-union"}
+    first, second : Selector or None
+        The defaults keep the best 60% by information gain and by PCA ranking.
+    top : float
+        The modified union takes this share of either list, and of the rest only what both hold.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> one, two = InformationGainSelector(k=1), InformationGainSelector(k=2)
+    >>> both = CombinedSelector("intersection", first=one, second=two)
+    >>> both.fit(X, X[:, 2] > 0.5).selected_.tolist()
+    [2]
     """
 
     def __init__(

@@ -21,12 +21,28 @@ _IMPROVEMENT = 1e-9
 
 
 class CorrelationSelector(Selector):
-    """Finds features that each predict the class and do not predict one another.
+    """Finds features that each predict the class and do not predict one another (Hall 1999).
 
     A subset's merit is `sum(r_cf) / sqrt(k + 2 * sum(r_ff))`, where r is the symmetric uncertainty
-    of discretised columns. Best-first search grows subsets from the empty one, and stops after
-    `patience` expansions in a row that bring no better subset. If no feature says anything about
-    the class, all are kept. `merit_` is the merit reached.
+    of discretised columns. Best-first search grows subsets from the empty one. If no feature says
+    anything about the class, all are kept.
+
+    Parameters
+    ----------
+    patience : int
+        The search stops after this many expansions in a row that bring no better subset.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        The kept columns, in the order in which they were added.
+    merit_ : float
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> CorrelationSelector().fit(X, X[:, 0] + X[:, 1] > 0).get_support().tolist()
+    [True, True, False, False]
     """
 
     def __init__(self, *, patience: int = 5) -> None:

@@ -45,7 +45,19 @@ def share_of(count: int, share: float) -> int:
 
 
 class InformationGainSelector(RankingSelector):
-    """Ranks by the bits that a discretised feature tells about the class."""
+    """Ranks by the bits that a discretised feature tells about the class.
+
+    Parameters
+    ----------
+    k : int or float
+        How many features to keep, or what share of them.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> InformationGainSelector(k=1).fit(X, X[:, 2] > 0.5).selected_.tolist()
+    [2]
+    """
 
     def _scores(self, X: Matrix, classes: Codes) -> Floats:
         columns = bin_codes(X, cut_points(X, classes))
@@ -53,7 +65,19 @@ class InformationGainSelector(RankingSelector):
 
 
 class GainRatioSelector(RankingSelector):
-    """Ranks by information gain over the feature's own entropy (Quinlan 1986)."""
+    """Ranks by information gain over the feature's own entropy (Quinlan 1986).
+
+    Parameters
+    ----------
+    k : int or float
+        How many features to keep, or what share of them.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> GainRatioSelector(k=1).fit(X, X[:, 2] > 0.5).selected_.tolist()
+    [2]
+    """
 
     def _scores(self, X: Matrix, classes: Codes) -> Floats:
         return np.array(
@@ -71,6 +95,19 @@ class PCARankingSelector(RankingSelector):
 
     A feature's score sums its absolute loadings, each times the component's share of variance,
     over the components that explain `variance` of the standardised data. The labels play no part.
+
+    Parameters
+    ----------
+    k : int or float
+        How many features to keep, or what share of them.
+    variance : float
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> X[:, 1] = X[:, 3] = X[:, 0]
+    >>> PCARankingSelector(k=3).fit(X, X[:, 2] > 0).get_support().tolist()
+    [True, True, False, True]
     """
 
     def __init__(self, k: float = 10, *, variance: float = 0.95) -> None:
@@ -92,6 +129,18 @@ class ReliefFSelector(RankingSelector):
 
     Unlike the entropy rankings, it finds features that matter only together. It looks at the
     `neighbours` nearest rows of each class, around `samples` rows drawn without replacement.
+
+    Parameters
+    ----------
+    k : int or float
+        How many features to keep, or what share of them.
+    neighbours, samples : int
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> ReliefFSelector(k=2).fit(X, X[:, 1] * X[:, 3] > 0).get_support().tolist()
+    [False, True, False, True]
     """
 
     def __init__(

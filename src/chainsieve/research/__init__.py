@@ -1,0 +1,1 @@
+"""The work of the commands that learn from labelled data, with every reader and recipe."""
