@@ -6,7 +6,6 @@ from sha3 import keccak_256
 
 from chainsieve.errors import InputError
 
-_STRING, _LIST, _SHORT = 0x80, 0xC0, 55
 _HARMLESS_BYTES = 2048
 _MOST_DEPTH = 8
 _MOST_COPIED = 1 << 29
@@ -83,22 +82,3 @@ def _check_shape(data: bytes) -> None:
 
 def shortest(number: int) -> bytes:
     return number.to_bytes((number.bit_length() + 7) // 8)
-
-
-def _prefixed(base: int, payload: bytes) -> bytes:
-    if len(payload) <= _SHORT:
-        return bytes([base + len(payload)]) + payload
-    digits = shortest(len(payload))
-    return bytes([base + _SHORT + len(digits)]) + digits + payload
-
-
-def rlp_bytes(data: bytes) -> bytes:
-    return data if len(data) == 1 and data[0] < _STRING else _prefixed(_STRING, data)
-
-
-def rlp_number(number: int) -> bytes:
-    return rlp_bytes(shortest(number))
-
-
-def rlp_list(encoded_items: bytes) -> bytes:
-    return _prefixed(_LIST, encoded_items)

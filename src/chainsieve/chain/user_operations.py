@@ -16,12 +16,14 @@ from chainsieve.chain.transaction_objects import (
 from chainsieve.chain.transactions import Authorization, authorization_from_json
 from chainsieve.errors import InputError
 
-_VERSIONS = {
+ENTRY_POINTS = {
     "0x5ff137d4b0fdcd49dca30c7cf57e578a026d2789": 6,
     "0x0000000071727de22e5e9d8baf0edac6f37da032": 7,
     "0x4337084d9e255ff0702461cf8895ce9e3b5ff108": 8,
     "0x433709009b8330fda32311df1c2afa402ed8d009": 9,
 }
+"""The canonical EntryPoints, each with its version: 7 is 0.7."""
+
 _DELEGATED = bytes.fromhex("7702").ljust(20, b"\0")
 _PAYMASTER_SIGNED = bytes.fromhex("22e325a297439656")
 _TYPE_HASH = keccak(
@@ -86,7 +88,7 @@ class UserOperation:
 
     def hash(self, chain_id: int) -> str | None:
         """The EntryPoint's `getUserOpHash`, if its version and the account's code are known."""
-        version, init_code = _VERSIONS.get(self.entry_point), self.init_code
+        version, init_code = ENTRY_POINTS.get(self.entry_point), self.init_code
         if version is None:
             return None
         if version >= 8 and init_code[:20] == _DELEGATED:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from chainsieve.chain.blocks import Block, Outcome, parse_block, parse_receipt, reading
+from chainsieve.chain.blocks import Block, parse_block, parse_receipt, reading
+from chainsieve.chain.effects import Effects
 from chainsieve.chain.requests import Request, read_request
 from chainsieve.chain.transaction_objects import read_number, read_transaction_object
 from chainsieve.chain.transactions import (
@@ -40,14 +41,14 @@ class Loose(NamedTuple):
     """A transaction that came without its block."""
 
     transaction: Transaction
-    outcome: Outcome | None = None
+    outcome: Effects | None = None
     time: int | None = None
 
 
 class _Receipt(NamedTuple):
     stub: Transaction
     """As much of the transaction as the receipt tells."""
-    outcome: Outcome
+    outcome: Effects
 
 
 _Item = Block | Loose | Request | _Receipt

@@ -2,7 +2,9 @@
 
 from chainsieve.screening.rules import (
     account_takeover,
+    bad_order,
     bait,
+    blind_signature,
     diverted_proceeds,
     drain,
     fake_token,
@@ -17,6 +19,7 @@ from chainsieve.screening.rules import (
     ponzi_contract,
     risky_account,
     risky_approval,
+    sign_in,
     simulation_evasion,
     unreadable_message,
     unsellable_token,
@@ -40,6 +43,9 @@ RULES = {
         unsellable_token.RULE,
         fake_token.RULE,
         lost_transfer.RULE,
+        bad_order.RULE,
+        sign_in.RULE,
+        blind_signature.RULE,
         unreadable_message.RULE,
         drain.RULE,
         wallet_emptied.RULE,

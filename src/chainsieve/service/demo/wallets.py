@@ -2,7 +2,7 @@
 
 from coincurve import PrivateKey
 
-from chainsieve.chain.encoding import from_hex, keccak, rlp_bytes, rlp_list, rlp_number, to_hex
+from chainsieve.chain.encoding import from_hex, keccak, rlp_encode, shortest, to_hex
 
 _GAS = 3_000_000
 _MAX_FEE, _TIP = 3 * 10**9, 10**9
@@ -17,10 +17,8 @@ class Wallet:
 
     def sign(self, nonce: int, to: str | None, value: int = 0, data: bytes = b"") -> str:
         """A type 2 transaction, in hex."""
-        fields = b"".join(map(rlp_number, (self._chain_id, nonce, _TIP, _MAX_FEE, _GAS)))
-        fields += (
-            rlp_bytes(from_hex(to or "")) + rlp_number(value) + rlp_bytes(data) + rlp_list(b"")
-        )
-        signature = self._key.sign_recoverable(keccak(b"\x02" + rlp_list(fields)), hasher=None)
+        numbers = self._chain_id, nonce, _TIP, _MAX_FEE, _GAS
+        fields = [*map(shortest, numbers), from_hex(to or ""), shortest(value), data, []]
+        signature = self._key.sign_recoverable(keccak(b"\x02" + rlp_encode(fields)), hasher=None)
         parts = signature[64], int.from_bytes(signature[:32]), int.from_bytes(signature[32:64])
-        return to_hex(b"\x02" + rlp_list(fields + b"".join(map(rlp_number, parts))))
+        return to_hex(b"\x02" + rlp_encode([*fields, *map(shortest, parts)]))
