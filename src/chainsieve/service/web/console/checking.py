@@ -11,6 +11,7 @@ from chainsieve.errors import InputError
 from chainsieve.nesting import decode_json
 from chainsieve.reports.account import DETAILED, activity, by_concern
 from chainsieve.service.facts import verdicts as lookups
+from chainsieve.service.uploads import assess_uploads
 from chainsieve.service.web.access.gate import Reader, Served, require
 from chainsieve.service.web.access.tokens import Role
 from chainsieve.service.web.console.rendering import go, page
@@ -42,7 +43,7 @@ def history(
     if keep:
         require(user, Role.REVIEWER)
     wanted = [parse_address(address)] if address.strip() else []
-    assessments, read = lookups.assess_uploads(service, files, wanted, keep=keep)
+    assessments, read = assess_uploads(service, files, wanted, keep=keep)
     if keep:
         return go(f"/address/{read.owners[0]}", "Kept this history.")
     ordered = by_concern(assessments)
