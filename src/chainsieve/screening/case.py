@@ -90,9 +90,8 @@ class Case:
         """A token with a reference price is a real one, so its logs can be believed."""
         return self.network.dollars(0, asset) is not None
 
-    def is_service(self, address: str) -> bool:
-        name = self.lists.name(address)
-        return name is not None and name.is_service
+    def is_trusted(self, address: str) -> bool:
+        return self.lists.is_trusted(address)
 
     def code(self, address: str) -> Code | None:
         code = self.facts.code(address)

@@ -96,11 +96,8 @@ def judge(case: Case, policy: Policy) -> Decision:
     found = [] if passes else list(_findings(case, policy))
     if len(found) > 1:
         found.sort(key=lambda f: (policy.action_for(f).rank, f.severity.rank), reverse=True)
-        # That little is known of an address adds nothing to what is known against it.
-        flagged = {finding.evidence["address"] for finding in found if is_flagged(finding)}
-        found[1:] = (
-            f for f in found[1:] if not _is_shrug(f) or f.evidence["address"] not in flagged
-        )
+        if is_flagged(found[0]):  # That little is known of a payee adds nothing to an alarm.
+            found = [finding for finding in found if not _is_shrug(finding)]
     advised = policy.action_for(found[0]) if found else Action.FORWARD
     action = Action.WARN if policy.watch_only and advised.stops else advised
     return Decision(case, tuple(found[:_MOST_FINDINGS]), action, advised, policy.id)

@@ -10,7 +10,7 @@ from chainsieve.screening.rule import Hit, Rule, Settings
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for intent in case.intents:
-        if intent.act in (Act.HAND_OVER, Act.CONTROL) and not case.is_service(intent.party):
+        if intent.act in (Act.HAND_OVER, Act.CONTROL) and not case.is_trusted(intent.party):
             is_total = intent.act is Act.HAND_OVER or intent.note.endswith("without any limit")
             severity = Verdict.HIGH if is_total else Verdict.ELEVATED
             yield Hit(severity, intent.party, f"the request {case.words(intent)}")

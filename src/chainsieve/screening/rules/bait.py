@@ -88,7 +88,7 @@ def _judge(case: Case, caller: str, call: Intent) -> Hit | None:
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for caller, call in _calls(case):
-        if (hit := _judge(case, caller, call)) and not case.is_service(call.party):
+        if (hit := _judge(case, caller, call)) and not case.is_trusted(call.party):
             yield hit
 
 

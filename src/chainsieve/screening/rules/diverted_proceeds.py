@@ -67,7 +67,7 @@ def _is_recorded(case: Case, contract: str) -> bool:
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for account, stranger, asset, amount, kept in _diversions(case, settings):
         code = case.code(stranger)
-        if code is None or case.is_service(stranger) or likeness(case, account, stranger).paid:
+        if code is None or case.is_trusted(stranger) or likeness(case, account, stranger).paid:
             continue
         if code.is_contract and _is_recorded(case, stranger):
             continue

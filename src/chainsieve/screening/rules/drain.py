@@ -76,19 +76,22 @@ def _takers(case: Case, taking: _Taking) -> list[str]:
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
-    for taking in _takings(case):
+    takings = list(_takings(case))
+    for taking in takings:
         victim, spender, taken, by_permit, is_spelt_out = taking
         code = case.code(victim)
         is_wallet = by_permit or is_spelt_out if code is None else code == WALLET
         worths = [case.dollars(movement.amount, movement.asset) for movement in taken]
-        if not is_wallet or case.is_service(spender) or case.is_service(victim):
+        if not is_wallet or case.is_trusted(spender) or case.is_trusted(victim):
             continue
         if None not in worths and sum(filter(None, worths)) < settings["least_dollars"]:
             continue
+        if len(takings) > 1 and not any(worths) and not by_permit:
+            continue  # An unknown token that logs transfers in many names is address poisoning.
         takers = _takers(case, taking)
         is_logged = bool(case.effects and case.effects.events)
         signs = by_permit + (len(takers) > 1) - is_logged
-        if signs < 1 or any(map(case.is_service, takers)):
+        if signs < 1 or any(map(case.is_trusted, takers)):
             continue
         first = taken[0]
         amount = sum(movement.amount for movement in taken if movement.asset == first.asset)
@@ -98,7 +101,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             f"{' and '.join(takers[:3])}, with nothing in return"
         )
         # An unknown token's logs alone must not be able to put a spender on record.
-        is_sure = is_spelt_out or any(worths) or case.facts.simulation is not None
+        is_sure = is_spelt_out or any(worths)
         severity = Verdict.HIGH if is_sure else Verdict.ELEVATED
         yield Hit(severity, spender, sentence, {"victim": victim, "takers": takers[:10]})
 

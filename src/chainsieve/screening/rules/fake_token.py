@@ -16,7 +16,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     coming += (asset for account in case.accounts for asset in case.flows.gains(account))
     for asset in coming:
         token = case.facts.token(asset)
-        if token and not case.is_service(asset) and (real := imitated(token.symbol, case.network)):
+        if token and not case.is_trusted(asset) and (real := imitated(token.symbol, case.network)):
             sentence = f"the token {asset} that the signer gets calls itself {real}, and is a fake"
             yield Hit(Verdict.ELEVATED, asset, sentence, {"imitates": real})
 

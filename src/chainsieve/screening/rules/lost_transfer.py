@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
+from chainsieve.chain.effects import UNLIMITED
 from chainsieve.chain.intents import Act
+from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
 from chainsieve.screening.case import Case
 from chainsieve.screening.rule import Hit, Rule, Settings
@@ -11,7 +13,9 @@ from chainsieve.screening.rule import Hit, Rule, Settings
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for payer, paid in case.payments:
-        if paid.party not in (ZERO_ADDRESS, paid.asset) or not paid.amount or paid.note:
+        if paid.party not in (ZERO_ADDRESS, paid.asset) or paid.note or paid.asset == ETHER:
+            continue
+        if not 0 < (paid.amount or 0) < UNLIMITED:  # Bots put this selector on other calls.
             continue
         # Some pools and vaults redeem their shares in just this way.
         if case.effects is None or not case.flows.gains(payer):
@@ -22,7 +26,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
 
 RULE = Rule(
     "lost-transfer",
-    fires="Tokens go to their own contract, or anything goes to address zero. `high`",
+    fires="Tokens go to their own contract or to address zero. `high`",
     near_miss="A batch that hands a pool its own shares to redeem them",
     remedy="Check the recipient: what is sent there is almost always lost.",
     check=_check,

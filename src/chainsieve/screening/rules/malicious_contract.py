@@ -23,7 +23,7 @@ _HARMFUL_KINDS = {
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for trust, address, subject, assessment in trusted_code(case):
-        if not case.is_service(address):
+        if not case.is_trusted(address):
             hit = code_hit(assessment, address, subject, _HARMFUL_KINDS[trust])
             # An owner's power over a token is a risk. A sale that fails is `unsellable-token`.
             if hit is not None:

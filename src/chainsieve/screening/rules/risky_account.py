@@ -46,7 +46,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         history = case.facts.account(payee)
         if hit := account_hit(case, payee, "the payee"):
             yield hit
-        elif (history is None or history.verdict is Verdict.UNKNOWN) and not case.is_service(payee):
+        elif (history is None or history.verdict is Verdict.UNKNOWN) and not case.is_trusted(payee):
             sentence = f"too little is known of {payee} to judge it"
             if history is None:
                 sentence = f"no history of {payee} is at hand"

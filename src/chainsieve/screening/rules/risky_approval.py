@@ -14,6 +14,8 @@ from chainsieve.screening.rule import Hit, Rule, Settings, is_flagged
 from chainsieve.screening.rules.risky_account import account_hit
 from chainsieve.screening.trusted_code import code_hit
 
+_NEW_WALLET, _BUSY_WALLET = 5, 10_000  # Transactions sent.
+
 
 def _grants(case: Case) -> list[Intent]:
     """Those that the request asks for, and those that turn up only in its effects."""
@@ -25,7 +27,7 @@ def _grants(case: Case) -> list[Intent]:
             grants.append(Intent(Act.APPROVE, spender, asset, amount, other, token_id=token_id))
     # A spender who submits a permit is no stranger to itself.
     return [
-        g for g in grants if g.party not in (case.signer, g.owner) and not case.is_service(g.party)
+        g for g in grants if g.party not in (case.signer, g.owner) and not case.is_trusted(g.party)
     ]
 
 
@@ -44,7 +46,16 @@ def _code_of(case: Case, grant: Intent) -> Code | None:
 def _needs_next(case: Case, settings: Settings) -> Iterator[Question]:
     for grant in _grants(case):
         if (code := _code_of(case, grant)) and not code.is_contract:
-            yield Question(Topic.NONCE, grant.party)
+            yield Question(Topic.PAST if case.is_mined else Topic.NONCE, grant.party)
+
+
+def _is_deposit_address(case: Case, grant: Intent) -> bool:
+    """An exchange has each new deposit address approve the busy wallet that sweeps it."""
+    tx, past = case.request.transaction, case.facts.past(grant.party)
+    if tx is None or tx.nonce is None or grant.owner or grant.act is not Act.APPROVE:
+        return False
+    sent = max([case.facts.nonce(grant.party) or 0, *(earlier.nonce for earlier in past)])
+    return tx.nonce <= _NEW_WALLET and sent >= _BUSY_WALLET
 
 
 def _hits(case: Case, grant: Intent, settings: Settings) -> Iterator[Hit | None]:
@@ -59,7 +70,10 @@ def _hits(case: Case, grant: Intent, settings: Settings) -> Iterator[Hit | None]
         is_blank = code.delegate is None and case.facts.nonce(party) == 0
         what = "has no code and never sent a transaction" if is_blank else "is a wallet"
         sentence = f"{asks}, and that address {what}, so whoever controls it can take the funds"
-        yield Hit(Verdict.HIGH, party, sentence)
+        if _is_deposit_address(case, grant):
+            yield Hit(Verdict.ELEVATED, party, f"{sentence}, as an exchange's sweeping wallet does")
+        else:
+            yield Hit(Verdict.HIGH, party, sentence)
     elif code is not None:
         kinds = ("drainer",) if grant.act is Act.APPROVE else ("drainer", "sweeper")
         if hit := code_hit(code.assessment, party, f"{asks}, and that contract", kinds):

@@ -22,7 +22,7 @@ def _purchases(case: Case) -> list[Resale]:
     callees = [i.party for i in case.intents if i.selector and not i.is_passage]
     for buyer in filter(flows.losses, case.accounts):
         for token, amount in flows.gains(buyer).items():
-            if token in fungible and not case.is_priced(token) and not case.is_service(token):
+            if token in fungible and not case.is_priced(token) and not case.is_trusted(token):
                 pool = min(flows.net, key=lambda party: flows.net[party].get(token, 0))
                 if pool not in (ZERO_ADDRESS, token) and flows.gains(pool):
                     router = callees[-1] if callees else pool

@@ -15,7 +15,7 @@ def _payments(case: Case, settings: Settings) -> Iterator[Intent]:
         worth, code = case.dollars(paid.amount or 0, paid.asset), case.code(paid.party)
         is_large = paid.amount and (worth is None or worth >= settings["least_dollars"])
         is_plain = not paid.selector and not (code and code.is_contract)
-        if payer == case.signer and is_large and is_plain and not case.is_service(paid.party):
+        if payer == case.signer and is_large and is_plain and not case.is_trusted(paid.party):
             yield paid
 
 

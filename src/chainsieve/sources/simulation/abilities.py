@@ -8,16 +8,12 @@ from chainsieve.sources.simulation import simulate_v1, trace_call
 from chainsieve.sources.simulation.steps import Engine, Stage
 
 _OUTER, _INNER = "0x" + "c6" * 20, "0x" + "c7" * 20
-_CALL = "6000" * 4 + "60{value}73{to}5af1"
-# The outer contract survives the inner one, which sends a wei and then reverts.
+# The outer contract sends a wei to the inner one, which reverts, and then goes on.
 _STATE = {
-    _OUTER: {"code": "0x" + _CALL.format(value="00", to=_INNER[2:]) + "00"},
-    _INNER: {
-        "code": "0x" + _CALL.format(value="01", to="c8" * 20) + "60006000fd",
-        "balance": "0x1",
-    },
+    _OUTER: {"code": f"0x{'6000' * 4}600173{_INNER[2:]}5af100", "balance": "0x1"},
+    _INNER: {"code": "0x60006000fd"},
 }
-_STAGES = [Stage([{"from": "0x" + "c9" * 20, "to": _OUTER, "gas": hex(300_000)}])]
+_STAGES = [Stage([{"from": "0x" + "c9" * 20, "to": _OUTER, "gas": hex(300_000)}], {}, _STATE)]
 
 
 class Abilities(NamedTuple):
@@ -46,7 +42,7 @@ class Abilities(NamedTuple):
 
 def find_abilities() -> Lookup[Abilities]:
     """Raises `ServiceError` on a passing failure, which says nothing of what the node offers."""
-    runs = [simulate_v1.run(_STAGES, _STATE), trace_call.run(_STAGES, _STATE)]
+    runs = [simulate_v1.run(_STAGES), trace_call.run(_STAGES)]
     simulated, traced = yield from together(runs)
     abilities = Abilities(
         isinstance(simulated, list),

@@ -13,7 +13,7 @@ from chainsieve.errors import ServiceError
 from chainsieve.sources.rounds import Lookup, together
 from chainsieve.sources.simulation.results import Resale, Sale
 from chainsieve.sources.simulation.settings import Head, funded, lifelike
-from chainsieve.sources.simulation.steps import Engine, Stage, delegations
+from chainsieve.sources.simulation.steps import Engine, Stage
 
 _BLOCKS_LATER, _SECONDS_LATER = 20, 3600
 _GAS = 3_000_000
@@ -34,7 +34,7 @@ def resell(engine: Engine, resale: Resale, head: Head, purchase: Stage) -> Looku
         reading = call(buyer, _BALANCE_OF, pool)
         when = head.after(_BLOCKS_LATER, _SECONDS_LATER)
         stages = [purchase, lifelike([reading, *sale, reading], head, _GAS, when)]
-        results = yield from engine(stages, funded(stages, delegations(resale.calls)))
+        results = yield from engine([funded(stage) for stage in stages])
         before, *_, sold, after = results[-len(sale) - 2 :]
         if any(result.failure for result in results[: -len(sale) - 2]):
             return Sale(1)  # The purchase itself no longer goes through.

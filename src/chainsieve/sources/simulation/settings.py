@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from chainsieve.chain.addresses import ZERO_ADDRESS, parse_address
 from chainsieve.chain.encoding import quantity
 from chainsieve.chain.transactions import Transaction
-from chainsieve.sources.simulation.steps import Json, Stage, call_of
+from chainsieve.sources.simulation.steps import Stage, call_of, delegations
 
 _GWEI = 10**9
 _BUILDER = "0x4838b106fce9647bdf1e7877bf73ce8b0bad5f97"  # For a chain whose blocks name none.
@@ -43,21 +43,22 @@ def lifelike(calls: Sequence[Transaction], head: Head, gas: int, when: dict[str,
         "baseFeePerGas": hex(min(head.base_fee, *prices)),
     }
     made = [call_of(tx, tx.gas or gas, price) for tx, price in zip(calls, prices, strict=True)]
-    return Stage(made, block | when)
+    return Stage(made, block | when, delegations(calls))
 
 
 def bare(calls: Sequence[Transaction], when: dict[str, str]) -> Stage:
     """The calls as a careless preview would run them."""
-    return Stage([call_of(tx) for tx in calls], _BARE | when)
+    return Stage([call_of(tx) for tx in calls], _BARE | when, delegations(calls))
 
 
-def funded(stages: Sequence[Stage], overrides: dict[str, Json]) -> dict[str, Json]:
-    """The overrides, with each sender given what its calls cost."""
+def funded(stage: Stage) -> Stage:
+    """The stage with each sender given what its calls cost."""
     costs: dict[str, int] = {}
-    for call in (call for stage in stages for call in stage.calls):
+    for call in stage.calls:
         fee = quantity(call.get("gas", 0)) * quantity(call.get("gasPrice", 0))
         costs[call["from"]] = costs.get(call["from"], 0) + quantity(call["value"]) + fee
-    return overrides | {
-        sender: overrides.get(sender, {}) | {"balance": hex(min(cost + 10**18, (1 << 255)))}
+    balances = {
+        sender: {**stage.state.get(sender, {}), "balance": hex(min(cost + 10**18, 1 << 255))}
         for sender, cost in costs.items()
     }
+    return stage._replace(state={**stage.state, **balances})

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from chainsieve.chain.encoding import from_hex, quantity
 from chainsieve.chain.traces import InnerCall
 from chainsieve.sources.rounds import Lookup, result_of
-from chainsieve.sources.simulation.steps import Json, Overrides, Result, Stage, failure_in_words
+from chainsieve.sources.simulation.steps import Json, Result, Stage, failure_in_words
 
 _COIN_TRACER = "0x" + "e" * 40
 _PROBE = "0x" + "c5" * 20
@@ -14,9 +14,11 @@ _PROBE = "0x" + "c5" * 20
 _BALANCES_CODE = "0x60005b3681101560165780353181526020016002565b366000f3"
 
 
-def run(stages: Sequence[Stage], overrides: Overrides) -> Lookup[list[Result]]:
-    blocks: list[Json] = [{"blockOverrides": stage.block, "calls": stage.calls} for stage in stages]
-    blocks[0]["stateOverrides"] = overrides
+def run(stages: Sequence[Stage]) -> Lookup[list[Result]]:
+    blocks = [
+        {"calls": calls, "blockOverrides": block, "stateOverrides": state}
+        for calls, block, state in stages
+    ]
     calls = [call for stage in stages for call in stage.calls]
     # Without validation the base fee is zero, which gives the simulation away.
     lifelike = all("gasPrice" in call for call in calls)
@@ -44,13 +46,13 @@ def _result(call: Json, done: Json) -> Result:
     return Result(None, returned, logs, inner, gas)
 
 
-def run_checked(stages: Sequence[Stage], overrides: Overrides) -> Lookup[list[Result]]:
+def run_checked(stages: Sequence[Stage]) -> Lookup[list[Result]]:
     """For a node that logs coin in reverted calls, and none in self-destructs, as anvil does.
 
     The calls run again between two readings of balances, which say what really moved.
     """
-    results = yield from run(stages, overrides)
-    *earlier, (calls, block) = stages
+    results = yield from run(stages)
+    *earlier, (calls, block, state) = stages
     ends = [InnerCall(c["from"], c["to"], quantity(c["value"]), "", False, False) for c in calls]
     made = results[-len(calls) :]
     inner = [call for result in made for call in result.inner]
@@ -62,8 +64,8 @@ def run_checked(stages: Sequence[Stage], overrides: Overrides) -> Lookup[list[Re
     }
     if "gasPrice" in calls[0]:
         reading |= {"gasPrice": calls[0]["gasPrice"], "gas": hex(100_000 + 4000 * len(parties))}
-    probed = {**overrides, _PROBE: {"code": _BALANCES_CODE, "balance": hex(1 << 100)}}
-    again = yield from run([*earlier, Stage([reading, *calls, reading], block)], probed)
+    probed = {**state, _PROBE: {"code": _BALANCES_CODE, "balance": hex(1 << 100)}}
+    again = yield from run([*earlier, Stage([reading, *calls, reading], block, probed)])
     before, after = again[-len(calls) - 2].returned, again[-1].returned
 
     # What the logs give each party beyond what it really got.

@@ -18,7 +18,7 @@ from chainsieve.sources.simulation.pending import pending_before
 from chainsieve.sources.simulation.resale import resell
 from chainsieve.sources.simulation.results import Resale, Sale, Simulation, Trial
 from chainsieve.sources.simulation.settings import Head, bare, funded, lifelike
-from chainsieve.sources.simulation.steps import Engine, Result, Stage, delegations
+from chainsieve.sources.simulation.steps import Engine, Result, Stage
 
 NO_SIMULATION = "simulation (the node offers neither eth_simulateV1 nor debug_traceCall)"
 
@@ -98,7 +98,7 @@ class Simulator:
             when = head.after(1, self._seconds)
             plain = [bare(everything, head.after(2, self._seconds + 1))]
         real = self._lifelike(engine, head, everything, when, len(calls))
-        runs = yield from together([real, _affordable(engine, plain, everything)])
+        runs = yield from together([real, _affordable(engine, plain)])
         results, bare_results = (_value(run)[-len(calls) :] for run in runs)
         is_same = [_seen(result) for result in results] == list(map(_seen, bare_results))
         revert = next((result.failure for result in results if result.failure), None)
@@ -112,12 +112,12 @@ class Simulator:
         when: dict[str, str],
         own: int,
     ) -> Lookup[list[Result]]:
-        results = yield from _affordable(engine, [lifelike(calls, head, _USUAL_GAS, when)], calls)
+        results = yield from _affordable(engine, [lifelike(calls, head, _USUAL_GAS, when)])
         if any(
             r.failure and not tx.gas for tx, r in zip(calls[-own:], results[-own:], strict=True)
         ):
             ample = lifelike(calls, head, _AMPLE_GAS, when)
-            return (yield from _affordable(engine, [ample], calls))
+            return (yield from _affordable(engine, [ample]))
         return results
 
     def sell(self, resale: Resale) -> Lookup[Sale | None]:
@@ -137,17 +137,14 @@ def _can_run(abilities: Abilities, calls: Sequence[Transaction]) -> bool:
     return abilities.engine is not None
 
 
-def _affordable(
-    engine: Engine, stages: Sequence[Stage], calls: Sequence[Transaction]
-) -> Lookup[list[Result]]:
+def _affordable(engine: Engine, stages: Sequence[Stage]) -> Lookup[list[Result]]:
     """A sender who cannot pay now may be able to later, so that must not end the check."""
-    overrides = delegations(calls)
     try:
-        return (yield from engine(stages, overrides))
+        return (yield from engine(stages))
     except Unsupported:
         raise
     except RpcError:
-        return (yield from engine(stages, funded(stages, overrides)))
+        return (yield from engine([funded(stage) for stage in stages]))
 
 
 def _value(answer: Any) -> Any:

@@ -11,7 +11,6 @@ from chainsieve.chain.transactions import Transaction
 from chainsieve.sources.rounds import Lookup
 
 Json = dict[str, Any]
-Overrides = Mapping[str, Mapping[str, Any]]
 
 _ERROR, _PANIC = bytes.fromhex("08c379a0"), bytes.fromhex("4e487b71")
 _PANICS = {1: "an assertion fails", 0x11: "a number overflows", 0x12: "it divides by zero"}
@@ -19,10 +18,11 @@ _LONGEST_REASON = 120
 
 
 class Stage(NamedTuple):
-    """Calls that run in one block, with that block's overrides."""
+    """Calls that run in one block, with overrides of that block and of the state before it."""
 
     calls: Sequence[Json]
     block: Mapping[str, str] = {}
+    state: Mapping[str, Mapping[str, Any]] = {}
 
 
 class Result(NamedTuple):
@@ -33,7 +33,7 @@ class Result(NamedTuple):
     gas: int = 0
 
 
-Engine = Callable[[Sequence[Stage], Overrides], Lookup[list[Result]]]
+Engine = Callable[[Sequence[Stage]], Lookup[list[Result]]]
 
 
 def call_of(tx: Transaction, gas: int | None = None, price: int | None = None) -> Json:

@@ -6,18 +6,20 @@ from chainsieve.chain.effects import Log
 from chainsieve.chain.encoding import from_hex, quantity
 from chainsieve.chain.traces import inner_calls
 from chainsieve.sources.rounds import Lookup, result_of
-from chainsieve.sources.simulation.steps import Json, Overrides, Result, Stage, failure_in_words
+from chainsieve.sources.simulation.steps import Json, Result, Stage, failure_in_words
 
 _CALLS = {"tracer": "callTracer", "tracerConfig": {"withLog": True}}
 _CHANGES = {"tracer": "prestateTracer", "tracerConfig": {"diffMode": True}}
 _EMPTY_SLOT = "0x" + "0" * 64
 
 
-def run(stages: Sequence[Stage], overrides: Overrides) -> Lookup[list[Result]]:
-    state = {address: dict(account) for address, account in overrides.items()}
-    steps = [(call, stage.block) for stage in stages for call in stage.calls]
+def run(stages: Sequence[Stage]) -> Lookup[list[Result]]:
+    state: dict[str, Json] = {}
+    steps = [(call, stage) for stage in stages for call in stage.calls]
     results = []
-    for order, (call, block) in enumerate(steps, 1):
+    for order, (call, (calls, block, overrides)) in enumerate(steps, 1):
+        for address, account in overrides.items() if call is calls[0] else ():
+            state.setdefault(address, {}).update(account)
         tracers = (_CALLS,) if order == len(steps) else (_CALLS, _CHANGES)
         setting = {"stateOverrides": state, "blockOverrides": block}
         tree, *changes = yield [

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from chainsieve.findings import Finding, Verdict
 from chainsieve.service.facts import verdicts as lookups
 from chainsieve.service.store.records import Address
+from chainsieve.service.uploads import assess_uploads
 from chainsieve.service.web.access.gate import Reader, Served, require
 from chainsieve.service.web.access.tokens import Role
 
@@ -71,7 +72,7 @@ def score_histories(
     """Score export files, in any layout that `chainsieve score` reads."""
     if keep:
         require(user, Role.REVIEWER)
-    assessments, history = lookups.assess_uploads(service, files, address or (), keep=keep)
+    assessments, history = assess_uploads(service, files, address or (), keep=keep)
     scored = list(map(Scored.model_validate, assessments))
     return ScoredAccounts(items=scored, notes=list(history.notes))
 
