@@ -5,6 +5,7 @@ import json
 import pytest
 
 import chainsieve
+from chainsieve.screening.facts import WALLET
 from tests.chain.messages import (
     BOB,
     EXCHANGE,
@@ -21,6 +22,7 @@ from tests.chain.messages import (
     typed,
 )
 from tests.chain.support import ETHER, USDC, address, json_lines
+from tests.screening.support import World, contract
 
 MEME, DOLLARS = address("meme"), 10**6
 APE = seaport_item(2, NFT, 1)
@@ -90,6 +92,13 @@ def test_orders(screen, name):
     order, action = ORDERS[name]
     rules = "" if action == "forward" else "bad-order"
     assert screen(signing(order)).select("action", "rules").row(0) == (action, rules)
+
+
+@pytest.mark.parametrize(("code", "action"), [(WALLET, "hold"), (contract(), "warn")])
+def test_a_wallet_is_no_fee_contract(code, action):
+    world = World()
+    world.codes[BOB] = code
+    assert world.ask("eth_signTypedData_v4", ME, one_inch(ETHER, BOB)).action == action
 
 
 @pytest.mark.parametrize(

@@ -45,5 +45,6 @@ def _keys(data: bytes, step: int) -> np.ndarray:
     """The table index of each 20 bytes that start at a multiple of `step`."""
     if len(data) < 20:
         return np.empty(0, np.uint32)
-    words: np.ndarray = np.ndarray((len(data) - 20) // step + 1, "<u4", data, _KEY_AT, step)
-    return words & _MASK
+    count = (len(data) - 20) // step + 1
+    keys: np.ndarray = np.ndarray(count, "<u4", data, _KEY_AT, step) & _MASK
+    return keys

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
-from chainsieve.chain.networks import ETHEREUM, Network
+from chainsieve.chain.networks import Network
 from chainsieve.chain.tokens import ETHER
 
 
@@ -95,9 +95,6 @@ class Intent(NamedTuple):
             words += f" ({self.note})"
         return f"{words} on behalf of {self.owner}" if self.owner else words
 
-    def __str__(self) -> str:
-        return self.words(ETHEREUM)
-
 
 def approval(spender: str, token: str, amount: int, owner: str | None = None) -> Intent:
     """An allowance of this amount. Zero revokes."""
@@ -151,7 +148,7 @@ def _listing(words: list[str]) -> str:
     return " and ".join(words)
 
 
-def describe(intents: Sequence[Intent], network: Network = ETHEREUM) -> str:
+def describe(intents: Sequence[Intent], network: Network) -> str:
     """The request in plain words. Calls that only lead to something more telling are left out."""
     telling = [i for i in intents if i.act is not Act.MENTION and not i.is_passage] or intents
     words = [intent.words(network) for intent in telling[:_DESCRIBED]]

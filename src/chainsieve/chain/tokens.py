@@ -26,21 +26,6 @@ KNOWN_TOKENS = {
 }
 
 
-def token_in_words(asset: str) -> str:
-    """A token's own symbol is never used, since anyone can forge one."""
-    return KNOWN_TOKENS[asset].symbol if asset in KNOWN_TOKENS else f"of token {asset}"
-
-
-def amount_in_words(amount: int, asset: str) -> str:
-    """Such as `1,500 USDC`."""
-    token = KNOWN_TOKENS.get(asset)
-    if token is None:
-        return f"{amount:,} base units {token_in_words(asset)}"
-    whole = amount / 10**token.decimals
-    digits = f"{whole:,.4f}".rstrip("0").rstrip(".") if whole >= 0.01 else f"{whole:.3g}"
-    return f"{digits} {token.symbol}"
-
-
 def balance_calldata(owner: str) -> bytes:
     """ERC-20's `balanceOf(owner)`."""
     return bytes.fromhex("70a08231" + owner[2:].zfill(64))

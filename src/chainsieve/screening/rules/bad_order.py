@@ -6,9 +6,17 @@ from collections.abc import Iterator, Sequence
 from chainsieve.chain.intents import Act, Intent, Item, Return
 from chainsieve.findings import Verdict
 from chainsieve.screening.case import Case
+from chainsieve.screening.facts import Question, Topic
 from chainsieve.screening.rule import Hit, Rule, Settings
 
 _DUST = 1000  # Base units: next to nothing of any token with the usual 6 to 18 decimals.
+
+
+def _needs(case: Case, settings: Settings) -> Iterator[Question]:
+    for order in case.intents:
+        for back in order.returns:
+            if back.may_pass_on and back.recipient not in (case.signer, order.owner):
+                yield Question(Topic.CODE, back.recipient)
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
@@ -20,7 +28,9 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         if diverted := _diverted(case, order, own):
             # Its price is judged too, so that allowing the recipient allows no gift.
             own.append(diverted)
-            severity = Verdict.ELEVATED if diverted.may_pass_on else Verdict.HIGH
+            code = case.code(diverted.recipient)
+            may_take_fee = diverted.may_pass_on and (code is None or code.is_contract)
+            severity = Verdict.ELEVATED if may_take_fee else Verdict.HIGH
             sentence = f"{asks}, so the proceeds go to someone other than the signer"
             yield Hit(severity, diverted.recipient, sentence, {"exchange": order.party})
         if _is_nearly_nothing(case, own, order.offered, settings):
@@ -67,10 +77,11 @@ def _worth(case: Case, items: Sequence[Item | Return]) -> float:
 RULE = Rule(
     "bad-order",
     fires="A signed order asks next to nothing, or most of its proceeds go to someone else. "
-    "`high`, or `elevated` for a 1inch order's receiver, which is often a fee contract",
+    "`high`, or `elevated` if a 1inch order's receiver may be a fee contract",
     near_miss="A listing that pays a royalty and a market's fee",
     remedy="Do not sign it: whoever holds the signature can fill the order at once.",
     check=_check,
     acts=(Act.ORDER,),
+    needs=_needs,
     settings={"least_share": 0.1, "least_dollars": 0.5},
 )

@@ -106,7 +106,7 @@ def transaction_page(hash: Hash, request: Request, service: Served) -> Response:
         hash=hash,
         hold=hold,
         signed=signed,
-        summary=signed and describe(intents_of(signed)),
+        summary=signed and describe(intents_of(signed), service.network),
         screened=screened,
         decision=decision,
         steps=steps,
