@@ -21,26 +21,30 @@ def involving(transfers: pl.DataFrame, addresses: Iterable[str]) -> pl.DataFrame
     return transfers.filter(pl.col("from").is_in(wanted) | pl.col("to").is_in(wanted))
 
 
+def with_worth(transfers: pl.DataFrame, network: Network) -> pl.DataFrame:
+    """With the `quantity` in whole units, and its `dollars` if it has a reference price."""
+
+    def known(figure: str) -> pl.Expr:
+        figures = {asset: getattr(token, figure) for asset, token in network.tokens.items()}
+        return pl.col("asset").replace_strict(figures, default=None, return_dtype=pl.Float64)
+
+    decimals = pl.coalesce("decimals", known("decimals"), 0)
+    quantity = pl.col("value").cast(pl.Float64) / pl.lit(10.0).pow(decimals)
+    return transfers.with_columns(quantity=quantity).with_columns(
+        dollars=pl.col("quantity") * known("dollars")
+    )
+
+
 def dealings(transfers: pl.DataFrame, history: History) -> pl.DataFrame:
     """Two rows for each of these transfers of the history, oldest first: one for each `wallet`.
 
-    `party` is the other side, and `out` whether the wallet is the sender. `quantity` is in whole
-    units, `dollars` is null without a reference price, and `signer` where it is not known.
+    `party` is the other side, and `out` whether the wallet is the sender. `signer` is null
+    where it is not known.
     """
-    tokens = history.network.tokens
-
-    def known(figures: Mapping[str, float | None]) -> pl.Expr:
-        return pl.col("asset").replace_strict(figures, default=None, return_dtype=pl.Float64)
-
-    decimals = pl.coalesce("decimals", known({a: token.decimals for a, token in tokens.items()}), 0)
-    quantity = pl.col("value").cast(pl.Float64) / pl.lit(10.0).pow(decimals)
     moves = (
-        transfers.with_columns(time=pl.Series(estimate_times(transfers, history.network)))
+        with_worth(transfers, history.network)
+        .with_columns(time=pl.Series(estimate_times(transfers, history.network)))
         .filter(~pl.col("failed"), pl.col("from") != pl.col("to"))
-        .with_columns(
-            quantity=quantity,
-            dollars=quantity * known({asset: token.dollars for asset, token in tokens.items()}),
-        )
         .join(_signers(transfers["hash"], history), on="hash", how="left")
     )
     facts = "hash", "time", "kind", "asset", "value", "decimals", "quantity", "dollars", "signer"

@@ -11,8 +11,10 @@ from chainsieve.addresses.victims.dealings import (
     day_of,
     dealings,
     involving,
+    with_worth,
 )
 from chainsieve.chain.addresses import ZERO_ADDRESS
+from chainsieve.chain.networks import Network
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Finding, Verdict
 from chainsieve.sources.transfers import History, Kind
@@ -33,19 +35,19 @@ _REMEDY = (
 def drain_findings(
     history: History, accounts: Sequence[str] | None, lists: AddressLists
 ) -> Iterator[tuple[str, Finding]]:
-    wallets = _pulled_from(history, accounts)
+    wallets = _pulled_from(history, accounts, lists)
     if wallets.is_empty():
         return
     rows = dealings(involving(history.transfers, wallets), history)
     taken = _taken(rows.filter(pl.col("wallet").is_in(wallets.implode())), history)
-    for (wallet,), theirs in taken.group_by("wallet", maintain_order=True):
-        drains: list[Sequence[Dealing]] = [
-            pulls.to_dicts()
-            for _, pulls in theirs.group_by("hash", maintain_order=True)
-            if _is_drain(pulls, lists)
-        ]
-        if drains:
-            yield str(wallet), _finding(drains, history, lists)
+    for (wallet,), pulls in taken.group_by("wallet", maintain_order=True):
+        by_listed = pulls.filter(
+            pl.col("party").is_in(_blocked(pulls["party"], lists)).any().over("hash")
+        )
+        if by_listed.height:
+            yield str(wallet), _finding(by_listed.to_dicts(), history.network, certain=True)
+        elif (emptying := _emptying(pulls, history.network, lists)).height:
+            yield str(wallet), _finding(emptying.to_dicts(), history.network, certain=False)
 
 
 def _whole_histories(history: History) -> list[str]:
@@ -56,15 +58,24 @@ def _whole_histories(history: History) -> list[str]:
     return [each for each in history.owners if each not in lacking and each not in history.partial]
 
 
-def _pulled_from(history: History, accounts: Sequence[str] | None) -> pl.Series:
-    """The wallets that some token left without their signature. Contracts never sign."""
-    transfers = history.transfers.lazy()
+def _pulled_from(
+    history: History, accounts: Sequence[str] | None, lists: AddressLists
+) -> pl.Series:
+    """The wallets that may have been drained. It spares the rest any further work."""
+    transfers = history.transfers.lazy().select(
+        "hash", "kind", "from", "to", "asset", "value", "decimals"
+    )
     if accounts is not None:
         transfers = transfers.filter(pl.col("from").is_in(list(accounts)))
-    signed = transfers.filter(kind=Kind.NORMAL.value).select("hash", "from")
-    pulled = transfers.filter(pl.col("value") != "0", kind=Kind.TOKEN.value).select("hash", "from")
-    unsigned = pulled.drop_nulls().join(signed, on=("hash", "from"), how="anti")
-    return unsigned.select("from").unique().join(signed, on="from", how="semi").collect()["from"]
+    tokens = transfers.filter(pl.col("from") != ZERO_ADDRESS, kind=Kind.TOKEN.value).collect()
+    worthwhile = with_worth(tokens, history.network)["dollars"] >= _LEAST_DOLLARS
+    to_listed = tokens["to"].is_in(lists.listed_among(tokens["to"]))
+    pulled = tokens.filter(worthwhile | to_listed).select("hash", "from")
+    senders = pl.col("from").is_in(pulled["from"].implode())
+    signed = transfers.filter(senders, kind=Kind.NORMAL.value).select("hash", "from").collect()
+    unsigned = pulled.join(signed, on=("hash", "from"), how="anti")["from"].unique()
+    # A contract signs nothing, so all that it pays is unsigned.
+    return unsigned.filter(unsigned.is_in(signed["from"].implode()))
 
 
 def _taken(rows: pl.DataFrame, history: History) -> pl.DataFrame:
@@ -91,31 +102,35 @@ def _taken(rows: pl.DataFrame, history: History) -> pl.DataFrame:
     )
 
 
-def _is_drain(pulls: pl.DataFrame, lists: AddressLists) -> bool:
-    parties = set(pulls["party"])
-    if any(map(lists.is_blocked, {*parties, *pulls["signer"].drop_nulls()})):
-        return True
-    if any(map(lists.is_trusted, parties)):
-        return False
-    # Without internal transfers, a sale for ether shows nothing in return: so a price is needed.
-    emptied = pulls.filter(~pl.col("regular"), pl.col("share") >= _LEAST_SHARE)
-    return emptied["dollars"].sum() >= _LEAST_DOLLARS
+def _blocked(addresses: pl.Series, lists: AddressLists) -> list[str]:
+    return list(filter(lists.is_blocked, set(addresses)))
 
 
-def _finding(drains: list[Sequence[Dealing]], history: History, lists: AddressLists) -> Finding:
-    pulls = [pull for drain in drains for pull in drain]
-    takers = list(dict.fromkeys(pull["party"] for pull in pulls))
-    listed = any(
-        lists.is_blocked(pull[side] or "") for pull in pulls for side in ("party", "signer")
+def _emptying(pulls: pl.DataFrame, network: Network, lists: AddressLists) -> pl.DataFrame:
+    """Those that emptied the wallet of a token, if they all came on one occasion."""
+    trusted = list(filter(lists.is_trusted, set(pulls["party"])))
+    emptying = pulls.filter(
+        ~pl.col("party").is_in(trusted).any().over("hash"),
+        ~pl.col("regular"),
+        pl.col("share") >= _LEAST_SHARE,
     )
-    occasions = "a transaction" if len(drains) == 1 else f"{len(drains)} transactions"
+    # An accepted bid pays in the wrapped coin, for an NFT that token exports do not show.
+    dollars = pl.col("dollars").filter(pl.col("asset").ne_missing(network.wrapped)).sum()
+    at_once = pl.col("time").max() - pl.col("time").min() <= _DAY
+    return emptying.filter(dollars >= _LEAST_DOLLARS, at_once)
+
+
+def _finding(pulls: Sequence[Dealing], network: Network, *, certain: bool) -> Finding:
+    takers = list(dict.fromkeys(pull["party"] for pull in pulls))[:_MOST_REPORTED]
+    count = len({pull["hash"] for pull in pulls})
+    occasions = "a transaction" if count == 1 else f"{count} transactions"
     sentence = (
-        f"{'a' if listed else 'may be a'} victim of a drain: {amounts_in_words(pulls, history.network)} "
-        f"went to {', '.join(takers[:_MOST_REPORTED])} for nothing, in {occasions} that it did not "
-        f"sign ({day_of(pulls[0])})"
+        f"{'a' if certain else 'may be a'} victim of a drain: {amounts_in_words(pulls, network)} "
+        f"went to {', '.join(takers)} for nothing, in {occasions} that it did not sign "
+        f"({day_of(pulls[0])})"
     )
     evidence = {
-        "recipients": takers[:_MOST_REPORTED],
+        "recipients": takers,
         "tokens": list(dict.fromkeys(pull["asset"] for pull in pulls))[:_MOST_REPORTED],
         "dollars": round(sum(pull["dollars"] or 0 for pull in pulls), 2),
         "transactions": cited(pulls),

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from chainsieve.accounts.features import every_account
@@ -20,6 +21,7 @@ from chainsieve.addresses.victims.dealings import (
     dealings,
     involving,
 )
+from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.lookalikes import look_alike
 from chainsieve.chain.networks import Network
 from chainsieve.entities.lists import AddressLists
@@ -30,8 +32,8 @@ from chainsieve.tracing.payments import DUST_DOLLARS
 PAID = "paid-look-alike"
 ATTEMPT = "poisoning-attempt"
 
-# Look-alikes share at least 7 digits, of which at least 4 are the last.
-_SHARED_ENDS = (3, 4), (2, 5), (1, 6), (0, 7)
+# Nobody can mine an address that shares this many digits with another.
+_MISTYPED_DIGITS = 28
 # Among more counterparties than this, a chance resemblance is likelier than a slip.
 _MOST_COUNTERPARTIES = 1_000
 _MOST_ORIGINALS = 100
@@ -90,13 +92,15 @@ def poisoning_findings(
 
 def _resembling(addresses: pl.Series) -> pl.Series:
     """Those that share their ends with another. It spares the rest any further work."""
-    address = pl.first()
-    shared = (
-        (address.str.head(2 + head).hash() ^ address.str.tail(tail).hash(1)).is_duplicated()
-        for head, tail in _SHARED_ENDS
-    )
-    hex_only = addresses.filter(addresses.str.starts_with("0x")).to_frame()
-    return hex_only.filter(pl.any_horizontal(shared)).to_series()
+    addresses = addresses.filter(addresses.str.starts_with("0x") & (addresses != ZERO_ADDRESS))
+    # The last 7 digits and then the first 3. Look-alikes share 7 in a row of these 10.
+    ends = (addresses.str.tail(7) + addresses.str.slice(2, 3)).str.to_integer(base=16).to_numpy()
+    shared = np.zeros(len(ends), bool)
+    for dropped in range(4):
+        digits = (ends >> 4 * dropped) & 0xFFFFFFF
+        ordered = np.sort(digits)
+        shared |= np.isin(digits, ordered[1:][ordered[1:] == ordered[:-1]])
+    return addresses.filter(shared)
 
 
 def _with_twins(
@@ -154,10 +158,14 @@ def _payment(copy: _Party, original: _Party, paid: list[Dealing], network: Netwo
         f"it paid {amounts_in_words(paid, network)} on {day_of(paid[0])} to {copy.address}, "
         f"a look-alike of its {role} {original.address}"
     )
-    if copy.is_baiting:
+    if sum(map(str.__eq__, copy.address[2:], original.address[2:])) >= _MISTYPED_DIGITS:
+        sentence = f"may have lost money to a typing error: {what}"
+    elif copy.is_baiting:
         sentence = f"a victim of address poisoning: {what} that had planted itself in its history"
     else:
-        sentence = f"may be a victim of address poisoning: {what}, though no bait is in these transfers"
+        sentence = (
+            f"may be a victim of address poisoning: {what}, though no bait is in these transfers"
+        )
     evidence = {
         "look_alike": copy.address,
         "intended": original.address,
