@@ -83,7 +83,9 @@ class Lookup:
         assessment, missing = assess_address(address, evidence, self.lists), [*evidence.missing]
         if chain and self._wants_approvals(address, history, evidence):
             try:
-                found = open_approvals(address, chain, self.network, self.lists).findings(self.network)
+                found = open_approvals(address, chain, self.network, self.lists).findings(
+                    self.network
+                )
             except ServiceError as error:
                 found = [_caveat(f"its open approvals could not be listed: {error}")]
                 missing.append("approvals")
@@ -109,10 +111,10 @@ def code_evidence(address: str, chain: ChainReader, contracts: ContractScorer) -
     delegate = None
     try:
         code = chain.get_code(address)
-        if (delegate := delegate_of(code)) is None:
-            return Evidence(code=contracts.assess_address(address, chain, code=code) if code else None)
-        code = chain.get_code(delegate)
-        of_code = contracts.assess_address(delegate, chain, code=code) if code else None
+        delegate = delegate_of(code)
+        of_code = contracts.assess_address(address, chain, code=code) if code else None
+        if delegate is None:
+            return Evidence(code=of_code)
         return Evidence(delegate=delegate, delegate_code=of_code)
     except ServiceError as error:
         return Evidence(delegate=delegate, missing={"code": str(error)})

@@ -7,10 +7,10 @@ import polars as pl
 
 from chainsieve.accounts.classic import classic_features
 from chainsieve.addresses.rows import listed_rows
-from chainsieve.api.table_scoring import score_table
 from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
 from chainsieve.models.model import Model
+from chainsieve.research.table_scoring import score_table
 from chainsieve.sources.exports import holds_history, read_history
 from chainsieve.sources.ownership import choose_accounts
 from chainsieve.sources.transfers import History, transfers_frame

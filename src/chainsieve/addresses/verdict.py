@@ -10,6 +10,7 @@ from chainsieve.findings import Assessment, Finding, Verdict
 
 LISTED_DELEGATE = "listed-delegate"
 RISKY_DELEGATE = "risky-delegate"
+UNKNOWN_DELEGATE = "unknown-delegate"
 NOT_FETCHED = "not-fetched"
 NOT_LISTED = "not-listed"
 
@@ -87,8 +88,13 @@ def _delegate_findings(evidence: Evidence, lists: AddressLists) -> list[Finding]
     if (hit := lists.finding(delegate)) and hit.id == BLOCKED:
         sentence = f"{handed}, which is {hit.sentence}"
         return [replace(hit, id=LISTED_DELEGATE, sentence=sentence, remedy=_IF_DELEGATED)]
-    if hit or code is None or code.verdict.rank < Verdict.ELEVATED.rank:
+    if hit or code is None or code.verdict is Verdict.LOW:
         return []
+    if code.verdict is Verdict.UNKNOWN:
+        sentence, remedy = f"{handed}, whose code could not be judged", "Find out whose code it is."
+        return [
+            Finding(UNKNOWN_DELEGATE, code.verdict, sentence, {"delegate": delegate}, "", remedy)
+        ]
     sentence = ": ".join(
         [f"{handed}, whose code is flagged", *(f.sentence for f in code.findings[:1])]
     )

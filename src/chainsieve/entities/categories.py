@@ -22,7 +22,8 @@ class Category(StrEnum):
 _WRONGDOING = {
     Category.SANCTIONS: r"\bofac\b|sanction|\bsdn\b",
     Category.THEFT: r"exploit|heist|\bhack(s|er|ers|ed)?\b|theft|stolen|attacker|compromised",
-    Category.SCAM: r"phish|scam|drainer|ponzi|pyramid|fraud|poison|sweeper|rug ?pull|darklist",
+    Category.SCAM: r"phish|scam|drainer|ponzi|pyramid|fraud|poison|sweeper|rug ?pull|darklist"
+    r"|\bfake\b",
     Category.CRIME: r"ransom|terror|extremis|dark ?(net|web)|sextortion|malware|launder",
 }
 _SERVICES = {

@@ -102,8 +102,11 @@ def _category_of_name(name: str, tags: str) -> Category | None:
         return by_name
     if by_tags in WRONGDOING or by_tags is Category.MIXER:
         return by_tags
-    # A service stops exposure, so an account that the file warns of is none.
-    return None if re.search(_WARNINGS, tags) else by_tags or by_name
+    # A service is spared suspicion, so an account that the file warns of is none. Nor does an
+    # ENS name make one, since anyone can buy it.
+    if re.search(_WARNINGS, f"{tags} {name}"):
+        return None
+    return by_tags or (None if name.lower().endswith(".eth") else by_name)
 
 
 def _fit_to_allow(rows: pl.DataFrame, name: str, *, chosen: bool) -> pl.DataFrame:

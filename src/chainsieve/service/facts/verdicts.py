@@ -14,12 +14,11 @@ from fastapi import UploadFile
 
 from chainsieve.accounts.features import every_account
 from chainsieve.addresses.scoring import assess_accounts
-from chainsieve.addresses.verdict import Evidence, assess_address
+from chainsieve.addresses.verdict import assess_address
 from chainsieve.contracts.artifacts import parse_hex
 from chainsieve.errors import InputError
 from chainsieve.findings import Assessment
 from chainsieve.service.core import Service
-from chainsieve.service.facts.lookups import Reach
 from chainsieve.service.refusals import TooLargeError
 from chainsieve.service.store.histories import save_history
 from chainsieve.sources.exports import read_history
@@ -52,13 +51,11 @@ def assess_addresses(service: Service, addresses: Sequence[str]) -> list[Assessm
     }
     if unscored := [account for address, account in accounts.items() if address not in judged]:
         judged |= {assessment.subject: assessment for assessment in scores.rescore(unscored)}
-    facts, verdicts = service.facts(Reach.NETWORK, deadline), []
+    of_code, verdicts = service.lookups.code_evidence(addresses, deadline), []
     for address in addresses:
-        late = address in incomplete and accounts[address].fetched is None
-        missing, code = {"history": _LATE} if late else {}, facts.code(address)
-        if code is None and (service.node or service.explorer):
-            missing["code"] = _LATE
-        evidence = Evidence(judged[address], code and code.assessment, missing=missing)
+        evidence = replace(of_code[address], history=judged[address])
+        if address in incomplete and accounts[address].fetched is None:
+            evidence = replace(evidence, missing={"history": _LATE, **evidence.missing})
         verdicts.append(assess_address(address, evidence, service.lists))
     return verdicts
 
