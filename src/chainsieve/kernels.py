@@ -7,8 +7,10 @@ compilation several seconds. One small export is scored by the interpreter in fa
 import functools
 import math
 import threading
+import zlib
 from collections.abc import Callable
-from types import FunctionType
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -34,7 +36,7 @@ class Kernel(Generic[P, R]):
 
     Calling it directly interprets it; that is how one kernel calls another. Outside code calls
     `sized(cost)(...)`, or `compiled(...)` where the interpreter is never good enough.
-    Numba's cache watches only a kernel's own file, so keep kernels that call each other together.
+    A kernel may call those of other files, if it imports them by name.
     """
 
     def __init__(self, function: Callable[P, R], options: dict[str, Any]) -> None:
@@ -62,10 +64,15 @@ class Kernel(Generic[P, R]):
 
         with _compiling:
             dispatcher: Callable[P, R]
+            twin = self._twin()
+            # Numba watches only the kernel's own file, but names its cache after the function.
+            if others := self._source_files() - {twin.__code__.co_filename}:
+                content = b"".join(Path(file).read_bytes() for file in sorted(others))
+                twin.__qualname__ += f"_{zlib.crc32(content):08x}"
             try:
-                dispatcher = numba.njit(cache=True, **self._options)(self._twin())
+                dispatcher = numba.njit(cache=True, **self._options)(twin)
             except RuntimeError:  # A read-only install, for a user with no cache folder.
-                dispatcher = numba.njit(**self._options)(self._twin())
+                dispatcher = numba.njit(**self._options)(twin)
             return dispatcher
 
     @functools.cached_property
@@ -74,6 +81,17 @@ class Kernel(Generic[P, R]):
         from numba.extending import register_jitable
 
         return register_jitable(no_cfunc_wrapper=True, **self._options)(self._twin())
+
+    def _source_files(self) -> set[str]:
+        """The files of the kernels, and of our modules of constants, that it is compiled from."""
+        source = self.interpreted
+        files = {source.__code__.co_filename}
+        for used in map(source.__globals__.get, source.__code__.co_names):
+            if isinstance(used, Kernel) and used is not self:
+                files |= used._source_files()
+            elif isinstance(used, ModuleType) and used.__name__.startswith(f"{__package__}."):
+                files.add(str(used.__file__))
+        return files
 
     def _twin(self) -> FunctionType:
         """The function, with the kernels that it calls replaced by what Numba can call."""

@@ -63,7 +63,7 @@ def test_it_sees_whom_each_kind_of_scheme_pays(variant, payee, traits, build):
 @pytest.mark.parametrize("variant", ["WrappedEther", "Crowdsale", "EnglishAuction"])
 def test_a_refund_is_no_redistribution(variant, build):
     behaviour = read_behaviour(code(variant, build))
-    assert behaviour.ledger.deposit_entries and not behaviour.redistributes
+    assert behaviour.variables.deposit_entries and not behaviour.redistributes
 
 
 def test_creation_code_with_arguments_has_the_features_of_its_runtime_code():

@@ -51,7 +51,7 @@ def test_a_build_folder_skips_what_holds_no_code(cli, tmp_path):
     write(tmp_path, "Interface.json", '{"bytecode": "0x"}')
     write(tmp_path, "README.md", "# Notes")
     run = cli("contract", tmp_path, "--format", "json")
-    assert list(run.rows[0]) == ["source", "verdict", "score", "reasons"]
+    assert list(run.rows[0])[:5] == ["source", "verdict", "score", "reasons", "kind"]
     assert [row["verdict"] for row in run.rows] == ["high", "low"]
     assert "skipped 2 files" in run.err
     assert cli("contract", tmp_path, "--fail-on", "high").code == 1

@@ -1,17 +1,24 @@
-"""`chainsieve contract`: Ponzi risk from bytecode."""
+"""`chainsieve contract`: what bytecode can do to the person who uses it."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from chainsieve.cli.chain_options import ChainOption
 from chainsieve.cli.explorer_options import (
-    ChainOption,
     ExplorerOption,
     ExplorerUrlOption,
     RateOption,
 )
-from chainsieve.cli.output import FailOnOption, FormatOption, OutputOption, chosen_format, emit
+from chainsieve.cli.output import (
+    FailOnOption,
+    FormatOption,
+    OutputOption,
+    chosen_format,
+    emit,
+    wants_findings,
+)
 from chainsieve.errors import InputError
 
 
@@ -34,7 +41,7 @@ def command(
     ] = None,
     explorer: ExplorerOption = None,
     explorer_url: ExplorerUrlOption = None,
-    chain_id: ChainOption = 1,
+    chain: ChainOption = None,
     rate: RateOption = None,
     transactions: Annotated[
         list[str] | None,
@@ -47,14 +54,18 @@ def command(
     features: Annotated[
         bool, typer.Option("--features", help="Print opcode counts and activity, not verdicts.")
     ] = False,
-    model: Annotated[Path | None, typer.Option(help="Your own contract model.")] = None,
+    as_delegate: Annotated[
+        bool,
+        typer.Option("--as-delegate", help="Judge it as the code of an EIP-7702 wallet."),
+    ] = False,
+    model: Annotated[Path | None, typer.Option(help="Your own Ponzi model.")] = None,
     row_format: FormatOption = None,
     output: OutputOption = None,
     fail_on: FailOnOption = None,
 ) -> None:
-    """Say whether bytecode is a Ponzi scheme. No source code or transactions are needed."""
-    from chainsieve.api import contracts as api
-    from chainsieve.reports.rows import assessment_rows
+    """Say whether bytecode is a scheme, bait, a drainer, a sweeper, a token trap or an attack."""
+    from chainsieve.contracts import judging
+    from chainsieve.provenance import Provenance
     from chainsieve.sources.address_files import read_addresses
 
     if not (sources or address_file):
@@ -63,24 +74,30 @@ def command(
         raise InputError("--features prints no verdicts for --fail-on to look at")
     if transactions and not features and chosen_format(row_format, output) != "html":
         raise InputError("--transactions is for the report: add --output report.html")
-    wanted = api.read_wanted(sources or [])
+    wanted = judging.read_wanted(sources or [])
     wanted += read_addresses(address_file) if address_file else ()
     history = None
     if transactions:
         from chainsieve.sources.exports import read_history
 
         history = read_history(transactions)
-    with api.open_chain(wanted, node, explorer, explorer_url, chain_id, rate) as chain:
+    scorer = judging.scorer_with(model)
+    with judging.open_chain(wanted, node, explorer, explorer_url, chain, rate) as reader:
         if features:
-            emit(api.feature_rows(wanted, chain, history), row_format, output)
+            from chainsieve.contracts.feature_rows import feature_rows
+
+            emit(feature_rows(wanted, reader, history), row_format, output)
             return
-        assessments = api.assess_contracts(wanted, chain, model)
+        assessments = judging.assess_contracts(wanted, reader, scorer, as_delegate)
+    provenance = Provenance.of([scorer.model])
 
     def report() -> str:
+        from chainsieve.contracts.feature_rows import contract_addresses
         from chainsieve.reports.contract import contract_report
 
         subjects = [each.subject for each in assessments]
-        addresses = api.contract_addresses(subjects, history) if history else {}
+        addresses = contract_addresses(subjects, history) if history else {}
         return contract_report(assessments, history, addresses)
 
-    emit(assessment_rows(assessments, "source"), row_format, output, report=report, fail_on=fail_on)
+    rows = judging.contract_rows(assessments, detailed=wants_findings(row_format, output))
+    emit(rows, row_format, output, report=report, fail_on=fail_on, provenance=provenance)

@@ -23,6 +23,7 @@ CODE_FIELDS = (
 _MAX_DEPTH = 6
 
 _UNLINKED_LIBRARY = re.compile(r"__.{36}__")
+_FENCE = re.compile(r"^\s*```(?!0[xX])[A-Za-z]*[ \t]*\r?\n")
 _HEX = re.compile(r"[0-9a-fA-F]*")
 _SOLC_LISTING = re.compile(
     r"^======= (.+) =======\n(?:(?!=======).*\n)*?Binary(?: of the runtime part)?: *\n(.*)", re.M
@@ -31,7 +32,7 @@ _SOLC_LISTING = re.compile(
 
 def parse_hex(text: str) -> bytes:
     """The bytes of hex code, with or without `0x`. Raises `ValueError` with the cause."""
-    digits = "".join(text.split()).strip("\"'")
+    digits = "".join(_FENCE.sub("", text).split()).strip("\"'`")
     digits = digits[2:] if digits[:2] in ("0x", "0X") else digits
     if "__" in digits:
         digits = _UNLINKED_LIBRARY.sub("f" * 40, digits)

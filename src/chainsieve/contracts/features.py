@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.behaviour import Behaviour
-from chainsieve.contracts.analysis.flow import Event, Flow
+from chainsieve.contracts.analysis.events import Event, Flow
 from chainsieve.contracts.analysis.payments import EARLIER_DEPOSITORS, Payee, Trait
 from chainsieve.contracts.fingerprints import FINGERPRINT_NAMES, fingerprints
 
@@ -54,13 +54,13 @@ def contract_features(behaviour: Behaviour) -> NDArray[np.float32]:
 
 
 def _counts(behaviour: Behaviour) -> dict[str, float]:
-    flow, ledger = behaviour.flow, behaviour.ledger
+    flow, held = behaviour.flow, behaviour.variables
     stores = [event for event in flow.events if event.kind == w.STORE]
-    deposit_stores = [store for store in stores if ledger.is_deposit(store)]
+    deposit_stores = [store for store in stores if held.is_deposit(store)]
     calls = [event for event in flow.events if event.kind == w.CALL]
-    collections = ~ledger.single
+    collections = ~held.single
     writing = {store.entry for store in stores}
-    by_owner = {e.entry for e in stores + calls if e.facts & w.OWNER_ONLY}
+    by_owner = {e.entry for e in stores + calls if e.proved & w.OWNER_ONLY}
     tested = 0
     for event in deposit_stores:
         tested |= event.tested_origins
@@ -82,9 +82,9 @@ def _counts(behaviour: Behaviour) -> dict[str, float]:
         "functions": len(flow.selectors),
         "writing_functions": len(writing),
         "owner_functions": len(by_owner),
-        "open_functions": len(writing - by_owner - ledger.deposit_entries),
-        "deposit_functions": len(ledger.deposit_entries),
-        "plain_transfer_deposits": any(map(w.is_fallback, ledger.deposit_entries)),
+        "open_functions": len(writing - by_owner - held.deposit_entries),
+        "deposit_functions": len(held.deposit_entries),
+        "plain_transfer_deposits": any(map(w.is_fallback, held.deposit_entries)),
         "variables": len(flow.variables),
         "variables_written": written(stores),
         "lists_written": written(stores, w.LISTED),
@@ -103,30 +103,30 @@ def _counts(behaviour: Behaviour) -> dict[str, float]:
         "deposit_keeps_caller": written(deposit_stores, w.SCALAR, w.CALLER),
         "deposit_lists_amount": written(deposit_stores, w.ELEMENT, w.VALUE),
         "deposit_keeps_own_amount": written(deposit_stores, w.BY_CALLER, w.VALUE),
-        "deposit_adds_to_pools": ledger.pools.bit_count(),
-        "deposit_steps_counters": (ledger.counters & ledger.set_by_deposits).bit_count(),
-        "deposit_records_promise": (ledger.promises & collections).bit_count(),
-        "deposit_raises_price": ledger.grown.bit_count(),
+        "deposit_adds_to_pools": held.pools.bit_count(),
+        "deposit_steps_counters": (held.counters & held.set_by_deposits).bit_count(),
+        "deposit_records_promise": (held.promises & collections).bit_count(),
+        "deposit_raises_price": held.grown.bit_count(),
         "deposit_tests_time": bool(tested & w.TIME),
         "deposit_tests_chance": bool(tested & w.CHANCE),
         "deposit_tests_value": bool(flow.value_tested),
         "deposit_asks_contracts": bool(tested & w.EXTERNAL),
         "deposit_calls_contracts": any(
-            call.second.constant == 0 and ledger.is_deposit(call) for call in calls
+            call.second.constant == 0 and held.is_deposit(call) for call in calls
         ),
         "functions_calling_contracts": len({e.entry for e in calls if e.second.constant == 0}),
         "functions_moving_balances": entries(stores, w.BY_INPUT, w.SUBTRACTED),
         "functions_storing_input": entries(stores, w.STORED, w.INPUT),
         "functions_storing_chance": entries(stores, w.STORED, w.CHANCE),
-        "withdrawable_records": ledger.withdrawable.bit_count(),
-        "owner_funds_rewards": bool(ledger.funded_by_owner & ~ledger.amounts),
+        "withdrawable_records": held.withdrawable.bit_count(),
+        "owner_funds_rewards": bool(held.funded_by_owner & ~held.amounts),
         "ways_to_pay_earlier": sum(payees[payee] for payee in EARLIER_DEPOSITORS),
         "ways_to_pay_caller": payees[Payee.CALLER],
         "ways_to_pay_owner": payees[Payee.OWNER],
     }
 
 
-_NOTHING = Behaviour.of(b"", Flow([], frozenset(), frozenset(), [], True, False, True, True))
+_NOTHING = Behaviour(b"", Flow())
 BEHAVIOUR_NAMES = (
     "redistributes",
     *(f"pays_{group}{pattern}" for group in _PAYEE_GROUPS for pattern in _PATTERNS),

@@ -61,12 +61,14 @@ def _effects(behaviour: Behaviour) -> list[int]:
         if event.kind not in (w.STORE, w.CALL):
             continue
         place, value = event.first, event.second
-        setting = event.kind | event.facts & w.OWNER_ONLY | behaviour.ledger.is_deposit(event) << 2
+        by_owner = bool(event.proved & w.OWNER_ONLY)
+        setting = event.kind | by_owner << 1 | behaviour.variables.is_deposit(event) << 2
         updates = bool(place.variables & value.variables)
-        content = value.origin << 2 | updates << 1 | (value.constant == 0)
+        origin = place.origin & w.FINGERPRINTED
+        content = (value.origin & w.FINGERPRINTED) << 2 | updates << 1 | (value.constant == 0)
         views = (
-            place.origin << 27 | content,
-            place.origin << 1 | event.in_loop,
+            origin << 27 | content,
+            origin << 1 | event.in_loop,
             content << 1 | event.in_loop,
             event.tested_origins & 2 * w.CHANCE - 1,
         )

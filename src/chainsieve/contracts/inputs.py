@@ -19,7 +19,16 @@ from chainsieve.contracts.artifacts import (
 from chainsieve.errors import InputError
 from chainsieve.nesting import decode_json
 from chainsieve.progress import log
-from chainsieve.tables.files import Opened, Source, Upload, expand, name_of, read_bytes, read_text
+from chainsieve.tables.files import (
+    Opened,
+    Source,
+    Upload,
+    expand,
+    name_of,
+    read_bytes,
+    read_text,
+    user_path,
+)
 from chainsieve.tables.reading import Table, read_table
 
 CODE_SUFFIXES = {".hex", ".bin", ".bin-runtime", ".evm", ".code", ".bytecode", ".runtime"}
@@ -49,8 +58,8 @@ class NoBytecode(InputError):
 
 def read_code(source: "Source") -> list[Code]:
     """Every contract in a file, folder, glob or data frame."""
-    if isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir():
-        return _read_folder(Path(source).expanduser())
+    if isinstance(source, str | os.PathLike) and user_path(source).is_dir():
+        return _read_folder(user_path(source))
     return [code for opened in expand(source) for code in _read_one(opened)]
 
 
@@ -75,6 +84,8 @@ def table_code(table: Table) -> list[Code]:
         raise NoBytecode(
             f"{table.name} is neither hex nor a table with a bytecode column. It begins: {header}"
         )
+    if table.frame.is_empty():
+        raise NoBytecode(f"{table.name} is empty: it has a header but no contracts")
     name_column = table.find(*NAME_COLUMNS)
     names = table.frame[name_column].cast(pl.String) if name_column else [None] * len(table.frame)
     found = []
@@ -112,7 +123,7 @@ def _read_folder(folder: Path) -> list[Code]:
             continue
         suffixes = {suffix.lower() for suffix in file.suffixes}
         before = len(found)
-        if suffixes & CODE_SUFFIXES:
+        if suffixes & CODE_SUFFIXES and file.stat().st_size:  # solc writes interfaces as nothing.
             found += _read_one(file)
         elif suffixes & _MAYBE_CODE_SUFFIXES or not suffixes:
             found += _code_if_any(file)
@@ -140,6 +151,8 @@ def _read_one(source: Opened) -> list[Code]:
     if file.content.startswith(_TABLE_MAGIC):
         return table_code(read_table(file))
     text = read_text(file).strip()
+    if not text:
+        raise NoBytecode(f"{file.name} is empty")
     if _ONLY_HEX.fullmatch(text):
         return list(_hex_lines(file.name, text))
     if _is_binary(file.content):

@@ -1,45 +1,67 @@
-"""The Ponzi verdict on a contract's code."""
+"""The one verdict on a contract's code: every detector, and the code that it hands its work to."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-
-import numpy as np
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from chainsieve import kernels
 from chainsieve.chain.addresses import is_address
 from chainsieve.contracts.analysis.behaviour import Behaviour, Form, Unjudgeable, read_behaviour
-from chainsieve.contracts.analysis.proxies import ChainReader, Proxy, find_proxy
-from chainsieve.contracts.features import FEATURE_NAMES, contract_features
-from chainsieve.contracts.fingerprints import SKETCH_SIZE, similarities, sketch
-from chainsieve.contracts.reasons import Reason, behaviour_reasons, why_not_a_scheme
+from chainsieve.contracts.analysis.proxies import (
+    ChainReader,
+    Proxy,
+    delegate_of,
+    find_libraries,
+    find_proxy,
+)
+from chainsieve.contracts.detectors import bait, drainer, sweeper
+from chainsieve.contracts.detectors.detection import Detection, Kind, Reason
+from chainsieve.contracts.detectors.ponzi import PonziDetector
+from chainsieve.contracts.facts import plain_facts
+from chainsieve.contracts.holders import Holder, Holders
 from chainsieve.contracts.samples import sample
-from chainsieve.errors import InputError, ServiceError
-from chainsieve.findings import Assessment, Finding, Verdict
+from chainsieve.errors import ServiceError
+from chainsieve.findings import Assessment, Verdict
 from chainsieve.models.files import shipped_model
 from chainsieve.models.model import Model
 
 MAX_PROXY_HOPS = 4
-_FLAGGED = (Verdict.ELEVATED, Verdict.HIGH)
-_BATCH = 256
+MAX_LIBRARIES = 12
+NOT_FETCHED = "not-fetched"
+"""The finding that a look-up failed. Such an assessment holds for the moment only."""
+
+_BATCH = 128
 # From here on the analysis alone would use up the interpreter's allowance.
 _BYTES_WORTH_COMPILING = 16_000
 
 
+@dataclass(frozen=True, slots=True)
+class _Scored:
+    """Code with the results of the learned detectors, which are cheaper in batches."""
+
+    behaviour: Behaviour
+    ponzi: Detection
+    others: Sequence[Detection | None] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _Setting:
+    """Where the code runs. A line of proxies all runs on one account's storage."""
+
+    account: str | None
+    chain: ChainReader | None
+    as_delegate: bool
+    hops_left: int = MAX_PROXY_HOPS
+
+
 class ContractScorer:
-    """Judges bytecode. It keeps no state between calls, so threads may share it."""
+    """Judges bytecode. It keeps no state between calls, so threads may share it.
+
+    `model` takes the place of the shipped Ponzi model. The other detectors run beside it.
+    """
 
     def __init__(self, model: Model | None = None) -> None:
         self.model = model or shipped_model("contracts")
-        if self.model.subject != "contracts":
-            raise InputError(f"this model scores {self.model.subject}, not contracts")
-        if self.model.feature_names != FEATURE_NAMES:
-            raise InputError("this model reads contract features that this version does not make")
-        self._source = f"contract model {self.model.id}"
-        empty = np.empty((0, SKETCH_SIZE), np.uint32)
-        self._sketches = self.model.attachments.get("family_sketches", empty)
-        self._families = self.model.attachments.get("family_names", np.empty(0, str))
-        if self._families.ndim != 1 or self._sketches.shape != (len(self._families), SKETCH_SIZE):
-            raise InputError("the model's sketches of Ponzi families are damaged")
+        self._ponzi = PonziDetector(self.model)
 
     def warm_up(self) -> None:
         """Load the compiled kernels now, so that no later call waits for them."""
@@ -53,19 +75,28 @@ class ContractScorer:
         *,
         form: Form = "auto",
         chain: ChainReader | None = None,
+        as_delegate: bool = False,
     ) -> Assessment:
         """The verdict on creation or runtime code. With a chain, proxies are followed.
 
-        A proxy that keeps its target in storage can be followed only if `subject` is its address.
+        What the code keeps in storage can be looked up only if `subject` is its address.
+        `as_delegate` judges it as what a wallet would run after an EIP-7702 delegation.
         """
-        return self.assess_many([code], [subject], form=form, chain=chain)[0]
+        return self.assess_many([code], [subject], form=form, chain=chain, as_delegate=as_delegate)[
+            0
+        ]
 
     def assess_address(
-        self, address: str, chain: ChainReader, *, code: bytes | None = None
+        self,
+        address: str,
+        chain: ChainReader,
+        *,
+        code: bytes | None = None,
+        as_delegate: bool = False,
     ) -> Assessment:
         """The verdict on the code at an address, which is fetched unless it is given."""
         code = chain.get_code(address) if code is None else code
-        return self.assess(code, address, form="runtime", chain=chain)
+        return self.assess(code, address, form="runtime", chain=chain, as_delegate=as_delegate)
 
     def assess_many(
         self,
@@ -74,112 +105,137 @@ class ContractScorer:
         *,
         form: Form = "auto",
         chain: ChainReader | None = None,
+        as_delegate: bool = False,
     ) -> list[Assessment]:
         """The verdict on each code. Equal codes are analysed once."""
-        distinct = list(dict.fromkeys(map(bytes, codes)))
-        if sum(map(len, distinct)) > _BYTES_WORTH_COMPILING and len(distinct) > 1:
+        names = subjects or [""] * len(codes)
+        rows: dict[bytes, list[int]] = {}
+        for row, (code, _) in enumerate(zip(codes, names, strict=True)):
+            rows.setdefault(bytes(code), []).append(row)
+        if sum(map(len, rows)) > _BYTES_WORTH_COMPILING and len(rows) > 1:
             kernels.always_compile()
-        judged = {}
-        for start in range(0, len(distinct), _BATCH):
-            judged.update(self._judge(distinct[start : start + _BATCH], form))
-        results = []
-        for code, subject in zip(codes, subjects or [""] * len(codes), strict=True):
-            own, proxy = judged[bytes(code)]
-            account = subject.lower() if is_address(subject) else None
-            results.append(replace(self._through(own, proxy, account, chain), subject=subject))
-        return results
+        results = {}
+        for code, scored in self._score(list(rows), form):
+            judged: dict[str | None, Assessment] = {}
+            for row in rows[code]:
+                account = names[row].lower() if chain and is_address(names[row]) else None
+                if account not in judged:
+                    judged[account] = self._judge(scored, _Setting(account, chain, as_delegate))
+                results[row] = replace(judged[account], subject=names[row])
+        return [results[row] for row in range(len(codes))]
 
-    def _judge(
-        self, codes: list[bytes], form: Form
-    ) -> dict[bytes, tuple[Assessment, Proxy | None]]:
-        """Each code's own verdict, and the proxy that it is."""
-        judged: dict[bytes, tuple[Assessment, Proxy | None]] = {}
-        behaviours = {}
-        for code in codes:
-            try:
-                behaviours[code] = read_behaviour(code, form)
-            except Unjudgeable as cause:
-                judged[code] = self._unknown(("no-code", str(cause), {})), None
-        if behaviours:
-            rows = np.stack([contract_features(behaviour) for behaviour in behaviours.values()])
-            scores = self.model.predictor.scores(rows).tolist()
-            for (code, behaviour), score in zip(behaviours.items(), scores, strict=True):
-                proxy = find_proxy(behaviour.code, behaviour.flow)
-                judged[code] = self._verdict(behaviour, score), proxy
-        return judged
+    def _score(self, codes: list[bytes], form: Form) -> Iterator[tuple[bytes, _Scored | Reason]]:
+        for start in range(0, len(codes), _BATCH):
+            read = {}
+            for code in codes[start : start + _BATCH]:
+                try:
+                    read[code] = read_behaviour(code, form)
+                except Unjudgeable as cause:
+                    yield code, Reason("no-code", str(cause))
+            if behaviours := list(read.values()):
+                schemes = self._ponzi.judge(behaviours)
+                for code, ponzi in zip(read, schemes, strict=True):
+                    yield code, _Scored(read[code], ponzi)
 
-    def _verdict(self, behaviour: Behaviour, score: float) -> Assessment:
-        verdict = self.model.thresholds.verdict(score)
-        if not behaviour.flow.runs and behaviour.flow.complete:
+    def _judge(self, scored: _Scored | Reason, setting: _Setting) -> Assessment:
+        if isinstance(scored, Reason):
+            return _unknown(scored)
+        code, flow = scored.behaviour.code, scored.behaviour.flow
+        if proxy := find_proxy(code, flow):
+            setting = replace(setting, as_delegate=setting.as_delegate or bool(delegate_of(code)))
+        elif not flow.runs and flow.complete and not (flow.loses_track or flow.jumps_past_end):
             sentence = "these bytes do not run as EVM code: every path ends in a fault"
-            return self._unknown(("no-code", sentence, {}))
-        if verdict in _FLAGGED:
-            headline = (
-                "the code behaves like a Ponzi scheme"
-                if behaviour.redistributes
-                else "the code resembles known Ponzi schemes, but no payout to depositors was found"
-            )
-            reasons = [("ponzi-code", headline, {}), *behaviour_reasons(behaviour)]
-            return self._assessment(verdict, score, [*reasons, *self._nearest_family(behaviour)])
-        if not behaviour.fully_seen:
-            sentence = (
-                "the code has too many paths to follow them all, and those seen show no scheme"
-            )
-            return self._unknown(("too-complex", sentence, {}))
-        return self._assessment(verdict, score, [("no-scheme", why_not_a_scheme(behaviour), {})])
+            return _unknown(Reason("no-code", sentence))
+        own = _own_verdict(scored, setting)
+        if own.kind:
+            return own
+        if proxy:
+            return self._follow(proxy, f"this is {proxy.kind}", setting)
+        return self._with_libraries(own, find_libraries(code, flow), setting)
 
-    def _nearest_family(self, behaviour: Behaviour) -> list[Reason]:
-        if not len(self._families):
-            return []
-        shares = similarities(sketch(behaviour.code), self._sketches)
-        family, share = str(self._families[shares.argmax()]), float(shares.max())
-        sentence = (
-            f"the nearest known Ponzi family is that of {family}, with {share:.0%} similarity"
-        )
-        return [("nearest-family", sentence, {"family": family, "similarity": round(share, 2)})]
+    def _follow(self, proxy: Proxy, what: str, setting: _Setting) -> Assessment:
+        """The verdict on the code that this one runs."""
+        chain, account = setting.chain, setting.account
+        preposition = "at" if proxy.is_library else "for"
+        to = f"{what} {preposition} {proxy.address}" if proxy.address else what
+        if chain is None or not (proxy.address or account):
+            needed = "a node or explorer" if proxy.address else "its address and a node or explorer"
+            return _unknown(Reason("proxy", f"{to}, which takes {needed} to follow"))
+        try:
+            target = proxy.target(chain, account) if setting.hops_left else None
+            code = chain.get_code(target) if target else b""
+        except ServiceError as error:
+            return _unknown(Reason(NOT_FETCHED, f"{to}, and following it failed: {error}"))
+        if not code:
+            return _unknown(Reason("proxy", f"{to}, and no code was found behind it"))
+        _, scored = next(self._score([code], "runtime"))
+        judged = self._judge(scored, replace(setting, hops_left=setting.hops_left - 1))
+        sentence = f"{what}, and the verdict is on the code at {target}"
+        hop = Reason("proxy", sentence, {"implementation": target}).finding(judged.verdict)
+        return replace(judged, findings=(*judged.findings, hop))
 
-    def _through(
-        self,
-        judged: Assessment,
-        proxy: Proxy | None,
-        account: str | None,
-        chain: ChainReader | None,
+    def _with_libraries(
+        self, own: Assessment, libraries: list[Proxy], setting: _Setting
     ) -> Assessment:
-        """The verdict at the end of a line of proxies, which all run on one account's storage."""
-        hops: list[Reason] = []
-        while proxy and judged.verdict not in _FLAGGED:
-            what = f"this is {proxy.kind}"
-            to = f"{what} for {proxy.address}" if proxy.address else what
-            if chain is None or not (proxy.address or account):
-                needed = (
-                    "a node or explorer" if proxy.address else "its address and a node or explorer"
-                )
-                return self._unknown(("proxy", f"{to}, which takes {needed} to follow", {}))
-            try:
-                target = proxy.target(chain, account) if len(hops) < MAX_PROXY_HOPS else None
-                code = chain.get_code(target) if target else b""
-            except ServiceError as error:
-                return self._unknown(
-                    *hops, ("proxy", f"{to}, and following it failed: {error}", {})
-                )
-            if not code:
-                return self._unknown(*hops, ("proxy", f"{to}, and no code was found behind it", {}))
-            sentence = f"{what}, and the verdict is on the code at {target}"
-            hops.append(("proxy", sentence, {"implementation": target}))
-            judged, proxy = self._judge([code], "runtime")[code]
-        if not hops:
-            return judged
-        return replace(judged, findings=judged.findings + self._findings(judged.verdict, hops))
+        """Code is `low` only if its libraries are too."""
+        # A library's own libraries count, but no more, so that the look-ups stay few.
+        inner = replace(setting, hops_left=min(setting.hops_left, 2))
+        for number, library in enumerate(libraries):
+            allowed = inner if number < MAX_LIBRARIES else replace(inner, hops_left=0)
+            judged = self._follow(library, "part of its work is done by a library", allowed)
+            # Only its caller tests who may use a library, so its functions all look unguarded.
+            if judged.verdict == Verdict.UNKNOWN or judged.kind == Kind.PONZI:
+                facts = [each for each in own.findings if each.id != "no-scheme"]
+                return replace(judged, findings=(*judged.findings, *facts))
+        return own
 
-    def _unknown(self, *reasons: Reason) -> Assessment:
-        return self._assessment(Verdict.UNKNOWN, None, reasons)
 
-    def _assessment(
-        self, verdict: Verdict, score: float | None, reasons: Iterable[Reason]
-    ) -> Assessment:
-        return Assessment("", verdict, score, self._findings(verdict, reasons))
+def _own_verdict(scored: _Scored, setting: _Setting) -> Assessment:
+    behaviour, failures = scored.behaviour, []
+    trusted: frozenset[int] = frozenset()
+    if setting.chain:
+        holders = Holders(behaviour, setting.chain, setting.account)
+        try:
+            entries = {
+                s.message.entry for s in behaviour.spends if s.transfer and s.caller.is_privileged
+            }
+            trusted = frozenset(
+                e for e in entries if holders.of(e) in (Holder.CONTRACT, Holder.NOBODY)
+            )
+        except ServiceError as error:
+            failures.append(Reason(NOT_FETCHED, f"who holds its privileges is not known: {error}"))
+    results = (
+        sweeper.detect(behaviour, setting.as_delegate),
+        drainer.detect(behaviour, trusted),
+        bait.detect(behaviour),
+        scored.ponzi,
+        *scored.others,
+    )
+    flagged = [each for each in results if each and each.verdict != Verdict.LOW]
+    flagged.sort(key=lambda each: -each.verdict.rank)
+    facts = [reason.finding(Verdict.UNKNOWN) for reason in failures]
+    facts += [reason.finding(Verdict.LOW) for reason in plain_facts(behaviour, trusted)]
+    if flagged:
+        findings = (*(finding for each in flagged for finding in each.findings()), *facts)
+        return Assessment("", flagged[0].verdict, flagged[0].score, findings, flagged[0].kind.value)
+    if gap := _gap(behaviour):
+        return Assessment("", Verdict.UNKNOWN, None, (gap.finding(Verdict.UNKNOWN),))
+    clear = Reason("no-scheme", scored.ponzi.headline).finding(Verdict.LOW, scored.ponzi.source)
+    return Assessment("", Verdict.LOW, scored.ponzi.score, (clear, *facts))
 
-    def _findings(self, verdict: Verdict, reasons: Iterable[Reason]) -> tuple[Finding, ...]:
-        return tuple(
-            Finding(name, verdict, text, facts, self._source) for name, text, facts in reasons
-        )
+
+def _gap(behaviour: Behaviour) -> Reason | None:
+    """Why some of the code was not seen."""
+    flow = behaviour.flow
+    if flow.jumps_past_end:
+        return Reason("cut-off", "the code jumps past its own end, so it is probably cut off")
+    if not flow.complete:
+        sentence = "the code has too many paths to follow them all, and those seen show no fraud"
+        return Reason("too-complex", sentence)
+    if flow.loses_track:
+        return Reason("too-complex", "the code computes jumps that could not be followed")
+    return None
+
+
+def _unknown(reason: Reason) -> Assessment:
+    return Assessment("", Verdict.UNKNOWN, None, (reason.finding(Verdict.UNKNOWN),))

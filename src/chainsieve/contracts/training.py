@@ -123,7 +123,7 @@ def contract_dataset(
         subject="contracts",
         ids=np.array([code.source for code in codes], object),
         groups=near_copy_groups(sketches) if groups is None else groups,
-        recipe="contracts",
+        recipe=RECIPES[0],
         split=Split("grouped"),
         attachments=known_families,
         context={code.source: each for code, each in zip(codes, sketches, strict=True)},

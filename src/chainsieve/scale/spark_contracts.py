@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from chainsieve.contracts.inputs import table_code
+from chainsieve.contracts.judging import contract_rows
 from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.models.files import model_bytes, model_from_bytes
 from chainsieve.models.model import Model
-from chainsieve.reports.rows import assessment_rows
 from chainsieve.scale.spark_parcels import RESULT_COLUMNS, plain_arrow, run
 from chainsieve.tables.reading import read_table
 
@@ -24,7 +24,7 @@ def scan_contracts(
     code: str = "bytecode",
     model: Model | None = None,
 ) -> "DataFrame":
-    """`source`, `verdict`, `score` and `reasons` for each row, whose `code` is hex or binary.
+    """`source`, `verdict`, `score`, `reasons` and `kind` for each row of hex or binary `code`.
 
     The result is lazy. No node is asked, so a proxy is `unknown`.
     """
@@ -37,7 +37,7 @@ def scan_contracts(
             assessed = scorer.assess_many(
                 [one.code for one in found], [one.source for one in found]
             )
-            yield from plain_arrow(assessment_rows(assessed, "source"))
+            yield from plain_arrow(contract_rows(assessed))
 
     columns = contracts.select(contracts[source].alias("source"), contracts[code].alias("bytecode"))
-    return run(columns, scan, f"source string, {RESULT_COLUMNS}")
+    return run(columns, scan, f"source string, {RESULT_COLUMNS}, kind string")

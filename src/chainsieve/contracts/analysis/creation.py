@@ -1,7 +1,17 @@
 """From creation code to the runtime code that it deploys."""
 
 from chainsieve.contracts.analysis import words as w
-from chainsieve.contracts.analysis.flow import Flow
+from chainsieve.contracts.analysis.events import Flow
+
+_BLUEPRINT = bytes.fromhex("fe71")
+
+
+def blueprint_code(code: bytes) -> bytes | None:
+    """The creation code that an ERC-5202 blueprint holds, or None if this is not one."""
+    if not code.startswith(_BLUEPRINT) or len(code) < 4:
+        return None
+    start = 3 + (code[2] & 0b11)  # That many bytes give the length of a preamble.
+    return code[start + int.from_bytes(code[3:start]) :] or None
 
 
 def deployed_code(code: bytes, flow: Flow) -> bytes | None:

@@ -1,15 +1,18 @@
 """Bounded data-flow analysis: what code stores, whom it pays, and on which paths."""
 
 import functools
-from dataclasses import dataclass
-from typing import NamedTuple
+import itertools
+import struct
 
 import numpy as np
 
 from chainsieve.chain.encoding import keccak
-from chainsieve.contracts.analysis import interpreter as vm
+from chainsieve.contracts.analysis import machine as vm
 from chainsieve.contracts.analysis import words as w
-from chainsieve.contracts.analysis.interpreter import Ints, Machine
+from chainsieve.contracts.analysis.arithmetic import digest
+from chainsieve.contracts.analysis.events import Branch, Event, Flow, Message
+from chainsieve.contracts.analysis.interpreter import begin, interpret
+from chainsieve.contracts.analysis.machine import Ints, Machine
 from chainsieve.contracts.analysis.opcodes import (
     HALTS,
     JUMP,
@@ -21,53 +24,15 @@ from chainsieve.contracts.analysis.opcodes import (
 from chainsieve.contracts.analysis.paths import nodes_in_loops, path_conditions
 from chainsieve.contracts.analysis.words import Word
 
-MAX_STEPS = 2_000_000
+MAX_STEPS = 3_000_000
 """Instructions run plus stack cells joined. With the room below, it bounds time and memory."""
-_MAX_NODES = 40_000
+_MAX_NODES = 50_000
 _MAX_EVENTS = 40_000
-_MAX_DISTINCT_EVENTS = 2_000
-_CELLS_A_NODE = 20
+_MAX_MESSAGES = 8_000
+_MAX_DISTINCT = 2_000
+_CELLS_A_NODE = 24
 _LIST_SLOTS = 512
 _INTERPRETED_MICROSECONDS_A_BYTE = 30
-
-
-class Event(NamedTuple):
-    """An instruction of interest, as one public function reaches it."""
-
-    kind: int
-    offset: int
-    entry: int
-    facts: int
-    """`NO_VALUE` and `OWNER_ONLY`, if every path to here has proved them."""
-    in_loop: int
-    tested_origins: int
-    """What the branches before it looked at."""
-    tested_variables: int
-    first: Word
-    second: Word
-
-
-@dataclass(frozen=True, slots=True)
-class Flow:
-    events: list[Event]
-    """Everything but branches, which are summed up in the events that follow them."""
-    entries: frozenset[int]
-    value_tested: frozenset[int]
-    """The entries that compare the ether received with something other than zero."""
-    variables: list[int]
-    """In the order of their bits: twice the slot, plus one for the elements of a collection."""
-    runs: bool
-    """False if every path ends in an invalid instruction or jump, as with random bytes."""
-    reads_calldata: bool
-    complete: bool
-    """False if a limit was reached, so that some paths were not seen."""
-    deposits_complete: bool
-    """Whether at least the paths that accept ether were all seen."""
-
-    @property
-    def selectors(self) -> list[int]:
-        """Of the public functions."""
-        return [entry - 1 for entry in self.entries if not w.is_fallback(entry)]
 
 
 def padded(code: bytes) -> Ints:
@@ -78,7 +43,7 @@ def padded(code: bytes) -> Ints:
 @functools.cache
 def _list_starts() -> Ints:
     hashes = [keccak(slot.to_bytes(32)) for slot in range(_LIST_SLOTS)]
-    rows = sorted((vm.digest(list(h), 0, 32) >> 16, slot) for slot, h in enumerate(hashes))  # type: ignore[arg-type]
+    rows = sorted((digest(list(h), 0, 32) >> 16, slot) for slot, h in enumerate(hashes))  # type: ignore[arg-type]
     return np.array(rows, np.int64)
 
 
@@ -92,7 +57,7 @@ def _table_targets(cells: Ints, offsets: Ints) -> Ints:
     return np.asarray(candidates[~is_pushed[candidates]])
 
 
-def _machine(code: bytes) -> Machine:
+def _interpreted(code: bytes) -> Machine:
     cells, offsets = padded(code), instruction_offsets(code)
     # The sweep may stop early at code that hides as data, so what follows may be jumped to too.
     is_target = cells[: len(code)] == JUMPDEST
@@ -106,7 +71,7 @@ def _machine(code: bytes) -> Machine:
 
     used = np.zeros(vm.ALLOCATES + 1, np.int64)
     used[vm.STEPS_LEFT] = min(MAX_STEPS, 10_000 + 400 * len(code))
-    return Machine(
+    m = Machine(
         code=cells,
         is_target=is_target,
         table_targets=_table_targets(cells, offsets),
@@ -118,11 +83,14 @@ def _machine(code: bytes) -> Machine:
         waiting=np.empty(nodes, np.int64),
         edges=rows(2 * nodes, 3),
         events=rows(min(nodes, _MAX_EVENTS), 4 + 2 * vm.FIELDS),
+        messages=rows(min(nodes, _MAX_MESSAGES), 5 + vm.MESSAGE_WORDS * vm.FIELDS),
         variables=np.empty(256, np.int64),
-        memory_keys=np.zeros(4093, np.int64),
-        memory=rows(4093, vm.FIELDS),
+        memory=np.zeros((4093, vm.FIELDS + 1), np.int64),
         used=used,
     )
+    begin(m)
+    interpret.sized(_INTERPRETED_MICROSECONDS_A_BYTE * len(code))(m)
+    return m
 
 
 def _compiler_checks(nodes: Ints, edges: Ints) -> Ints:
@@ -133,54 +101,82 @@ def _compiler_checks(nodes: Ints, edges: Ints) -> Ints:
     return np.asarray(edges[panics[edges[:, 1]], 0])
 
 
+def control_flow(code: bytes) -> Ints:
+    """The jumps and fall-throughs that some path takes, as pairs of offsets where blocks start."""
+    m = _interpreted(code)
+    return np.unique(m.nodes[m.edges[: m.used[vm.EDGES], :2], vm.START], axis=0)
+
+
+def _last_visits(rows: Ints, nodes: Ints) -> Ints:
+    """A node's last visit has the widest stack, and stands for the earlier ones."""
+    return np.asarray(rows[rows[:, 1] == nodes[rows[:, 0], vm.VISITS]])
+
+
+def _distinct(*columns: Ints) -> list[tuple[int, ...]]:
+    """One more than `_MAX_DISTINCT` rows at most, in their order."""
+    table = np.column_stack(columns)
+    rows = table.view(f"V{table.shape[1] * table.itemsize}").ravel().tolist()
+    kept = b"".join(itertools.islice(dict.fromkeys(rows), _MAX_DISTINCT + 1))
+    return list(struct.iter_unpack(f"{table.shape[1]}q", kept))
+
+
 def analyse(code: bytes) -> Flow:
     """Follow every path through the code, within fixed limits. Any bytes are accepted."""
-    m = _machine(code)
-    vm.begin(m)
-    vm.interpret.sized(_INTERPRETED_MICROSECONDS_A_BYTE * len(code))(m)
+    m = _interpreted(code)
     nodes, edges = m.nodes[: m.used[vm.NODES]], m.edges[: m.used[vm.EDGES]]
-    events = m.events[: m.used[vm.EVENTS]]
-    # A node's last visit has the widest stack, and stands for the earlier ones.
-    events = events[events[:, 1] == nodes[events[:, 0], vm.VISITS]]
-    branches, events = events[events[:, 2] == w.BRANCH], events[events[:, 2] != w.BRANCH]
+    entries = nodes[:, vm.ENTRY]
+    events = _last_visits(m.events[: m.used[vm.EVENTS]], nodes)
+    messages = _last_visits(m.messages[: m.used[vm.MESSAGES]], nodes)
+    is_branch = events[:, 2] == w.BRANCH
+    branches, events = events[is_branch], events[~is_branch]
+    conditions = branches[:, 4 + vm.FIELDS :]
 
     tested = np.zeros((len(nodes), 2), np.int64)
-    condition = 4 + vm.FIELDS
-    tested[branches[:, 0]] = branches[:, condition + 1 : condition + 3]
-    tested[_compiler_checks(nodes, edges)] = 0
-    facts, guards = path_conditions(edges, tested)
-    in_loop = nodes_in_loops(edges, len(nodes))
+    tested[branches[:, 0]] = conditions[:, 1:3]
+    # An allowance in transient storage may be enforced by nothing but the check for underflow.
+    tested[_compiler_checks(nodes, edges)] &= (w.TRANSIENT, 0)
+    paths, succeeds = path_conditions(edges, tested, nodes[:, vm.FAILS] != 0)
+    ways_on = np.bincount(edges[succeeds[edges[:, 1]], 0], minlength=len(nodes))
+    setting = np.column_stack([entries, paths, nodes_in_loops(edges, len(nodes))])
+    open_to_ether = paths[:, 0] & w.NO_DEPOSIT == 0
 
-    at = events[:, 0]
-    table = np.column_stack(
-        [events[:, 2:4], nodes[at, vm.ENTRY], facts[at], in_loop[at], guards[at], events[:, 4:]]
-    )
-    distinct = list(dict.fromkeys(map(bytes, table)))
-    kept = np.frombuffer(b"".join(distinct[:_MAX_DISTINCT_EVENTS]), np.int64)
-    all_kept = len(distinct) <= _MAX_DISTINCT_EVENTS
-    tests_value = (tested[:, 0] & w.VALUE != 0) & (facts == 0)
+    meant = (tested[branches[:, 0], 0] != 0) & succeeds[branches[:, 0]]
+    at, conditions = branches[meant, 0], conditions[meant]
+    branch_rows = _distinct(entries[at], paths[at, 0], ways_on[at] < 2, conditions[:, 1:6])
+    events, messages = events[succeeds[events[:, 0]]], messages[succeeds[messages[:, 0]]]
+    event_rows = _distinct(setting[events[:, 0]], events[:, 2:])
+    message_rows = _distinct(setting[messages[:, 0]], messages[:, 2:])
+    ends = succeeds & (ways_on == 0)
+    new = tuple.__new__  # Several times faster than `_make`.
     return Flow(
         events=[
-            Event._make([*row[:7], Word._make(row[7:14]), Word._make(row[14:])])
-            for row in kept.reshape(-1, table.shape[1]).tolist()
+            new(Event, (*row[:8], new(Word, row[8:15]), new(Word, row[15:]))) for row in event_rows
         ],
-        entries=frozenset(np.unique(nodes[:, vm.ENTRY]).tolist()),
-        value_tested=frozenset(nodes[tests_value, vm.ENTRY].tolist()),
+        messages=[
+            new(Message, (*row[:9], new(Word, row[9:16]), new(Word, row[16:23]), row[23:]))
+            for row in message_rows
+        ],
+        branches=[new(Branch, row) for row in branch_rows],
+        entries=frozenset(entries.tolist()),
+        endings=frozenset(map(tuple, setting[ends, :3].tolist())),
+        value_tested=frozenset(entries[(tested[:, 0] & w.VALUE != 0) & open_to_ether].tolist()),
         variables=m.variables[: m.used[vm.VARIABLES]].tolist(),
         runs=bool(m.used[vm.RUNS]),
         reads_calldata=bool(m.used[vm.READS_CALLDATA]),
-        complete=all_kept and not m.used[vm.INCOMPLETE],
-        deposits_complete=all_kept and not m.used[vm.DEPOSITS_INCOMPLETE],
+        complete=not m.used[vm.INCOMPLETE]
+        and max(map(len, (event_rows, message_rows, branch_rows))) <= _MAX_DISTINCT,
+        loses_track=bool(m.used[vm.LOST]),
+        jumps_past_end=bool(m.used[vm.CUT_OFF]),
     )
 
 
-def constant_with_digest(code: bytes, digest: int) -> int | None:
+def constant_with_digest(code: bytes, wanted: int) -> int | None:
     """The whole number behind a `Word.constant`, which is only a digest if it is large."""
-    if digest < w.BIG:
-        return digest if digest >= 0 else None
+    if wanted < w.BIG:
+        return wanted if wanted >= 0 else None
     cells, offsets = padded(code), instruction_offsets(code)
     for at in offsets[(cells[offsets] >= PUSH0 + 8) & (cells[offsets] <= PUSH32)].tolist():
         operand = code[at + 1 : at + 1 + code[at] - PUSH0]
-        if vm.digest(list(operand), 0, len(operand)) == digest:  # type: ignore[arg-type]
+        if digest(list(operand), 0, len(operand)) == wanted:  # type: ignore[arg-type]
             return int.from_bytes(operand)
     return None

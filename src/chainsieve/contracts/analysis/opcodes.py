@@ -43,9 +43,13 @@ INPUTS, OUTPUTS = (
 )
 HALTS = np.isin(NAMES, ("STOP", "RETURN", "REVERT", "INVALID", "SELFDESTRUCT"))
 
-PUSH0, PUSH32, JUMP, JUMPI, JUMPDEST = (
-    OPCODES[name] for name in ("PUSH0", "PUSH32", "JUMP", "JUMPI", "JUMPDEST")
-)
+
+def bytes_of(names: str) -> list[int]:
+    """The opcodes with these names, which spaces separate."""
+    return [OPCODES[name] for name in names.split()]
+
+
+PUSH0, PUSH32, JUMP, JUMPI, JUMPDEST = bytes_of("PUSH0 PUSH32 JUMP JUMPI JUMPDEST")
 _CANONICAL = np.array([OPCODES[name] for name in NAMES], np.uint8)
 
 # A small CBOR map whose first key is one that solc or Vyper writes.

@@ -12,32 +12,41 @@ _MAX_PASSES = 24
 
 
 @kernel(_nrt=False)
-def _propagate(edges: Ints, tested: Ints, facts: Ints, guards: Ints) -> None:
+def _propagate(edges: Ints, tested: Ints, paths: Ints, succeeds: NDArray[np.bool_]) -> None:
     for _ in range(_MAX_PASSES):
         changed = False
         for edge in range(len(edges)):
-            source, target = edges[edge, 0], edges[edge, 1]
-            certain = facts[target] & (facts[source] | edges[edge, 2])
-            changed |= certain != facts[target]
-            facts[target] = certain
-            for column in range(guards.shape[1]):
-                seen = guards[target, column] | guards[source, column] | tested[source, column]
-                changed |= seen != guards[target, column]
-                guards[target, column] = seen
+            source, target, proved = edges[edge, 0], edges[edge, 1], edges[edge, 2]
+            certain = paths[target, 0] & (paths[source, 0] | proved)
+            changed |= certain != paths[target, 0]
+            paths[target, 0] = certain
+            for column in range(1, 4):
+                added = proved if column == 1 else tested[source, column - 2]
+                seen = paths[target, column] | paths[source, column] | added
+                changed |= seen != paths[target, column]
+                paths[target, column] = seen
+            source, target = edges[len(edges) - 1 - edge, 0], edges[len(edges) - 1 - edge, 1]
+            changed |= succeeds[target] and not succeeds[source]
+            succeeds[source] |= succeeds[target]
         if not changed:
             return
+    succeeds[:] = True  # It did not settle, so no node is known to be doomed.
 
 
-def path_conditions(edges: Ints, tested: Ints) -> tuple[Ints, Ints]:
-    """For each node, the facts proved on every path to it, and the bits tested on any.
+def path_conditions(
+    edges: Ints, tested: Ints, fails: NDArray[np.bool_]
+) -> tuple[Ints, NDArray[np.bool_]]:
+    """What holds on the way to each node, and whether a call can succeed from there.
 
-    `edges` has rows of (from, to, facts); `tested` has one row of bit sets a node.
+    `edges` has rows of (from, to, proofs), and `tested` two bit sets a node. A row of the result
+    has the proofs on every path, the proofs on any, and the two sets as tested on any.
     """
-    facts = np.full(len(tested), -1, np.int64)
-    facts[0] = 0
-    guards = np.zeros_like(tested)
-    _propagate.sized(10 * len(edges))(edges, tested, facts, guards)
-    return facts, guards
+    paths = np.zeros((len(tested), 4), np.int64)
+    paths[1:, 0] = -1
+    succeeds = ~fails
+    succeeds[edges[:, 0]] = False
+    _propagate.sized(20 * len(edges))(edges, tested, paths, succeeds)
+    return paths, succeeds
 
 
 @kernel(_nrt=False)

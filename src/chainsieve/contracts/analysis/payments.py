@@ -4,8 +4,8 @@ from enum import IntFlag, StrEnum, auto
 from typing import NamedTuple
 
 from chainsieve.contracts.analysis import words as w
-from chainsieve.contracts.analysis.flow import Event, Flow
-from chainsieve.contracts.analysis.variables import Ledger, is_promise
+from chainsieve.contracts.analysis.events import Event, Flow
+from chainsieve.contracts.analysis.variables import Variables, is_promise
 from chainsieve.contracts.analysis.words import Word
 
 
@@ -87,95 +87,95 @@ class Payment(NamedTuple):
         return True
 
 
-def payments(flow: Flow, ledger: Ledger) -> list[Payment]:
+def payments(flow: Flow, held: Variables) -> list[Payment]:
     """Ether sent, and ether credited to others for later withdrawal."""
     found = []
     for event in flow.events:
         if event.kind == w.CALL and event.second.constant != 0:
             recipient, amount, credit = event.first, event.second, 0
-        elif event.kind == w.STORE and (credited := _credited(event, ledger)):
+        elif event.kind == w.STORE and (credited := _credited(event, held)):
             recipient, credit = credited, Trait.AS_CREDIT.value
             amount = event.second._replace(
                 variables=event.second.variables & ~event.first.variables
             )
         else:
             continue
-        traits = credit | _when(event, recipient, ledger) | _how_much(amount, event, ledger)
-        payee = _payee(recipient, event, ledger)
+        traits = credit | _when(event, recipient, held) | _how_much(amount, event, held)
+        payee = _payee(recipient, event, held)
         found.append(Payment(payee, traits, event.entry, event.offset, amount.gain))
     return found
 
 
-def _credited(store: Event, ledger: Ledger) -> Word | None:
+def _credited(store: Event, held: Variables) -> Word | None:
     """The address whose withdrawable balance this store raises, unless it is the caller's."""
     place, value = store.first, store.second
-    if not (place.variables & ledger.withdrawable & value.variables and place.origin & w.ELEMENT):
+    if not (place.variables & held.withdrawable & value.variables and place.origin & w.ELEMENT):
         return None
     funded = value.origin & (w.VALUE | w.BALANCE) or (
-        value.variables & ~place.variables & ledger.amounts
+        value.variables & ~place.variables & held.amounts
     )
     if not funded or (place.origin & w.BY_CALLER and not place.origin & w.BY_ELEMENT):
         return None
     if place.origin & w.LISTED:
         return place
     if place.origin & w.BY_ELEMENT:
-        climbs = place.keys & ledger.named & ~ledger.depositors
-        keys = place.keys if climbs else place.keys & ledger.single
-        return place._replace(variables=place.keys & ~ledger.single, keys=keys)
+        climbs = place.keys & held.named & ~held.depositors
+        keys = place.keys if climbs else place.keys & held.single
+        return place._replace(variables=place.keys & ~held.single, keys=keys)
     origin = w.INPUT if place.origin & w.BY_INPUT else w.SCALAR
     return place._replace(variables=place.keys, keys=0, origin=origin)
 
 
-def _payee(recipient: Word, event: Event, ledger: Ledger) -> Payee:
+def _payee(recipient: Word, event: Event, held: Variables) -> Payee:
     origin, variables = recipient.origin, recipient.variables
     if not origin & w.ELEMENT:
         if origin & w.CALLER:
             return Payee.CALLER
-        if variables & ledger.depositors:
+        if variables & held.depositors:
             return Payee.PREDECESSOR
         return Payee.NAMED if origin & (w.INPUT | w.EXTERNAL) else Payee.OWNER
     if origin & w.CHANCE:
         return Payee.WINNER
-    holds_depositors = variables & ledger.depositors
+    holds_depositors = variables & held.depositors
     climbs = recipient.keys & variables or origin & w.BY_CALLER
-    if climbs and variables & (ledger.named | ledger.depositors):
-        return Payee.CALLER if holds_depositors and not variables & ledger.named else Payee.UPLINE
+    if climbs and variables & (held.named | held.depositors):
+        return Payee.CALLER if holds_depositors and not variables & held.named else Payee.UPLINE
     if not holds_depositors:
         return Payee.MEMBER
     if origin & w.BY_INPUT:
         return Payee.HOLDER
     if origin & w.BY_FRACTION:
         return Payee.UPLINE
-    if recipient.keys & ~ledger.lengths:
+    if recipient.keys & ~held.lengths:
         return Payee.QUEUE
     return Payee.EVERYONE if event.in_loop else Payee.RECENT
 
 
-def _when(event: Event, recipient: Word, ledger: Ledger) -> int:
-    deposit = ledger.is_deposit(event)
+def _when(event: Event, recipient: Word, held: Variables) -> int:
+    deposit = held.is_deposit(event)
     tested = event.tested_origins
     return _flags(
         ON_DEPOSIT=deposit,
         IN_LOOP=event.in_loop,
-        BY_OWNER=event.facts & w.OWNER_ONLY,
-        IF_FUNDS=tested & w.BALANCE or event.tested_variables & ledger.pools,
+        BY_OWNER=event.proved & w.OWNER_ONLY,
+        IF_FUNDS=tested & w.BALANCE or event.tested_variables & held.pools,
         IF_TIME=tested & w.TIME,
         IF_CHANCE=tested & w.CHANCE,
-        REPLACES=recipient.variables & ledger.claimed.get(event.entry, 0),
+        REPLACES=recipient.variables & held.claimed.get(event.entry, 0),
     )
 
 
-def _how_much(amount: Word, event: Event, ledger: Ledger) -> int:
+def _how_much(amount: Word, event: Event, held: Variables) -> int:
     origin = amount.origin
-    recorded = amount.variables & ledger.amounts
+    recorded = amount.variables & held.amounts
     scaled = origin & w.SCALED
-    promised = recorded & ledger.promises
+    promised = recorded & held.promises
     return _flags(
-        SETTLES=amount.variables & ledger.reduced.get(event.entry, 0),
+        SETTLES=amount.variables & held.reduced.get(event.entry, 0),
         FROM_VALUE=origin & w.VALUE,
-        FROM_RECORD=recorded & ~ledger.single,
-        FROM_POOL=recorded & ledger.single,
-        FROM_RISING_PRICE=amount.variables & ledger.grown,
+        FROM_RECORD=recorded & ~held.single,
+        FROM_POOL=recorded & held.single,
+        FROM_RISING_PRICE=amount.variables & held.grown,
         FROM_BALANCE=origin & w.BALANCE,
         FROM_INPUT=origin & w.INPUT,
         FIXED_SUM=not recorded and not origin & (w.VALUE | w.BALANCE | w.INPUT | w.EXTERNAL),
@@ -185,7 +185,7 @@ def _how_much(amount: Word, event: Event, ledger: Ledger) -> int:
         FRACTION=amount.gain < 0,
         EXACT_RECORD=recorded
         and not scaled
-        and not recorded & ledger.multiplied
+        and not recorded & held.multiplied
         and not origin & w.VALUE,
     )
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from chainsieve.contracts.analysis import words as w
-from chainsieve.contracts.analysis.flow import Event, Flow
+from chainsieve.contracts.analysis.events import Event, Flow
 
 _COPY_ROUNDS = 3
 
 
 @dataclass(slots=True)
-class Ledger:
+class Variables:
     """Sets of variables, as the bits that `Word.variables` uses."""
 
     deposit_entries: set[int]
@@ -46,7 +46,7 @@ class Ledger:
 
     def is_deposit(self, event: Event) -> bool:
         """Whether the event can happen in a call that pays the contract."""
-        return event.entry in self.deposit_entries and not event.facts
+        return event.entry in self.deposit_entries and not event.proved & w.NO_DEPOSIT
 
 
 def is_promise(gain: int) -> bool:
@@ -54,66 +54,70 @@ def is_promise(gain: int) -> bool:
     return 10 <= gain <= 1610
 
 
-def read_ledger(flow: Flow) -> Ledger:
+def read_variables(flow: Flow) -> Variables:
     """Classify the variables of analysed code."""
     stores = [event for event in flow.events if event.kind == w.STORE]
     calls = [event for event in flow.events if event.kind == w.CALL]
     passed_on = [call for call in calls if call.first.origin != w.CALLER]
-    using_value = {e.entry for e in stores + passed_on if e.second.origin & w.VALUE and not e.facts}
-    ledger = Ledger(using_value | flow.value_tested)
+    using_value = {
+        e.entry
+        for e in stores + passed_on
+        if e.second.origin & w.VALUE and not e.proved & w.NO_DEPOSIT
+    }
+    held = Variables(using_value | flow.value_tested)
     for store in stores:
-        _note_store(ledger, store)
+        _note_store(held, store)
     for call in calls:
         if call.first.origin == w.CALLER and call.second.origin & w.BY_CALLER:
-            ledger.withdrawable |= call.second.variables
+            held.withdrawable |= call.second.variables
     copies = {
         (store.first.variables, store.second.variables, store.second.origin & w.SCALED)
         for store in stores
-        if store.second.variables & ~store.first.variables and not store.facts & w.OWNER_ONLY
+        if store.second.variables & ~store.first.variables and not store.proved & w.OWNER_ONLY
     }
     for _round in range(_COPY_ROUNDS):
         for target, sources, _ in sorted(copies):
-            if sources & ledger.amounts:
-                ledger.amounts |= target
+            if sources & held.amounts:
+                held.amounts |= target
     for target, sources, scaled in sorted(copies):
-        if not scaled and sources & ~target & ledger.depositors & ~ledger.amounts:
-            ledger.depositors |= target
-    return ledger
+        if not scaled and sources & ~target & held.depositors & ~held.amounts:
+            held.depositors |= target
+    return held
 
 
-def _note_store(ledger: Ledger, store: Event) -> None:
+def _note_store(held: Variables, store: Event) -> None:
     place, value = store.first, store.second
     variable = place.variables
     updates = value.variables & variable
     if place.origin & w.SCALAR:
-        ledger.single |= variable
+        held.single |= variable
     if value.constant == 0 or (updates and value.origin & w.SUBTRACTED):
-        ledger.reduced[store.entry] = ledger.reduced.get(store.entry, 0) | variable
+        held.reduced[store.entry] = held.reduced.get(store.entry, 0) | variable
     if place.origin & w.SCALAR and value.origin & w.STEPPED and updates:
-        ledger.counters |= variable
+        held.counters |= variable
     if value.origin & w.TIME:
-        ledger.times |= variable
-    if store.facts & w.OWNER_ONLY:
-        ledger.funded_by_owner |= variable if value.origin & w.VALUE else 0
+        held.times |= variable
+    if store.proved & w.OWNER_ONLY:
+        held.funded_by_owner |= variable if value.origin & w.VALUE else 0
         return
     if value.origin & w.CALLER:
-        ledger.callers |= variable
+        held.callers |= variable
         if place.origin & (w.SCALAR | w.BY_INPUT):
-            ledger.claimed[store.entry] = ledger.claimed.get(store.entry, 0) | variable
-    if not ledger.is_deposit(store):
+            held.claimed[store.entry] = held.claimed.get(store.entry, 0) | variable
+    if not held.is_deposit(store):
         return
-    ledger.set_by_deposits |= variable
+    held.set_by_deposits |= variable
     if value.origin & w.CALLER:
-        ledger.depositors |= variable
-        ledger.lengths |= place.keys
+        held.depositors |= variable
+        held.lengths |= place.keys
     if value.origin & w.VALUE:
-        ledger.amounts |= variable
-        ledger.pools |= updates & ledger.single
-        ledger.multiplied |= variable if value.origin & w.MULTIPLIED else 0
-        ledger.promises |= variable if is_promise(value.gain) else 0
+        held.amounts |= variable
+        held.pools |= updates & held.single
+        held.multiplied |= variable if value.origin & w.MULTIPLIED else 0
+        held.promises |= variable if is_promise(value.gain) else 0
     elif value.origin & (w.INPUT | w.BY_INPUT) and not value.origin & w.SCALED:
-        ledger.named |= variable
+        held.named |= variable
     from_own_value = updates and not value.origin & (w.VALUE | w.TIME | w.BALANCE | w.SUBTRACTED)
     from_payment = place.origin & w.SCALAR and value.origin & w.VALUE and not updates
     if value.origin & w.MULTIPLIED and (from_own_value or from_payment):
-        ledger.grown |= variable
+        held.grown |= variable

@@ -1,0 +1,107 @@
+"""How code can move the tokens that others approved, without their say in the call."""
+
+from typing import NamedTuple
+
+from chainsieve.contracts.analysis import words as w
+from chainsieve.contracts.analysis.access import Access, Caller
+from chainsieve.contracts.analysis.events import Message
+from chainsieve.contracts.analysis.functions import Function
+from chainsieve.contracts.analysis.signatures import CALLBACKS, FLASH_CALLBACKS, TRANSFER_FROM
+from chainsieve.contracts.analysis.transfers import (
+    PRESET,
+    Party,
+    Transfer,
+    is_arbitrary,
+    party,
+)
+
+_ACTS_FOR_ITSELF = (Caller.CONCERNED, Caller.CALLBACK, Caller.ITSELF)
+_ABOUT_THE_CALLER = w.CALLER | w.BY_CALLER | w.HASHED_CALLER | w.TRANSIENT
+_CALLED_BACK = CALLBACKS | FLASH_CALLBACKS
+
+
+class Spend(NamedTuple):
+    function: Function
+    message: Message
+    caller: Caller
+    transfer: Transfer | None
+    """None for a call that the caller composes, which could be any transfer."""
+
+    @property
+    def recipient(self) -> Party:
+        return self.transfer.payee if self.transfer else Party.NAMED
+
+
+def read_spends(functions: list[Function], access: Access) -> list[Spend]:
+    """The transfers from accounts that neither made the call, signed for it nor allowed it."""
+    listed = _listed_by_others(functions, access)
+    serves_public = any(f.pulls or (f.is_open and f.records_someone) for f in functions)
+    found = []
+    for function in functions:
+        if function.selector in _CALLED_BACK or not function.messages:
+            continue
+        candidates: list[tuple[Message, Transfer | None]] = [
+            (t.message, t)
+            for t in function.transfers
+            if t.payer == Party.NAMED
+            or (
+                t.payer == Party.RECORDED and t.message.in_loop and not t.sender.variables & ~listed
+            )
+        ]
+        # A loop may encode its selector once, so that only the first round's call is recognised.
+        known = {message.offset for message in function.messages if message.selector > 0}
+        candidates += [
+            (message, None)
+            for message in function.messages
+            if is_arbitrary(message)
+            and message.offset not in known
+            and not _upgrades(message, function)
+        ]
+        for message, transfer in candidates:
+            caller = access.who(message)
+            # A router that lets anyone call out would have been emptied long ago, if it did
+            # not vet the calls in some way that cannot be told from decoding them.
+            is_vetted = transfer is None and caller == Caller.ANYONE and serves_public
+            if not is_vetted and not _has_consent(function, message, caller, transfer):
+                found.append(Spend(function, message, caller, transfer))
+    return found
+
+
+def _upgrades(message: Message, function: Function) -> bool:
+    """Whether this is the call that sets up a proxy's new code."""
+    target = message.target.origin & w.ARGUMENTS
+    return message.is_delegated and any(store.second.origin & target for store in function.stores)
+
+
+def _listed_by_others(functions: list[Function], access: Access) -> int:
+    """The variables that only privileged callers fill, so that nobody joined them by choice."""
+    privileged = public = 0
+    for function in functions:
+        for store in function.stores:
+            if store.second.origin & w.INPUT and access.who(store).is_privileged:
+                privileged |= store.first.variables
+            elif store.second.origin & (w.INPUT | w.CALLER):
+                public |= store.first.variables
+    return privileged & ~public
+
+
+def _has_consent(
+    function: Function, message: Message, caller: Caller, transfer: Transfer | None
+) -> bool:
+    if caller in _ACTS_FOR_ITSELF or message.tested_origins & w.SIGNER:
+        return True
+    if caller.is_privileged:
+        return False
+    if function.selector == TRANSFER_FROM and party(message.target) in PRESET:
+        return True  # A token's front, which passes the call on to where its balances are.
+    if transfer is None:
+        # Routers let anyone call out, but only to targets that they list, expect or probe.
+        vetted = w.BY_INPUT | w.TRANSIENT | w.HASHED
+        return any(b.is_required and b.origin & vetted for b in function.branches) or any(
+            other.target == message.target and other.selector > 0 for other in function.messages
+        )
+    # An allowance or an order: the call goes through only by a record about its parties.
+    return bool(message.tested_origins & (_ABOUT_THE_CALLER | w.BY_INPUT)) or any(
+        store.first.origin & w.BY_INPUT and store.second.origin & w.SUBTRACTED
+        for store in function.stores
+    )
