@@ -1,6 +1,7 @@
 """The addresses that a user asks about, and their answers in the shape of the question."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import cast
@@ -17,6 +18,8 @@ from chainsieve.tables.files import PandasFrame, Source, one
 from chainsieve.tables.reading import read_table
 from chainsieve.tables.table import Table, column_key
 
+_HEADING = re.compile(r"(?i)addr|wallet|account")
+_MOST_TITLES = 20
 _NOT_AN_ADDRESS = Finding(
     "not-an-address",
     Verdict.UNKNOWN,
@@ -99,25 +102,33 @@ def subjects_of(addresses: AddressChoice) -> Subjects:
 def _address_table(source: Source) -> tuple[Table, str]:
     file = one(source)
     table = read_table(file, surplus=True)
-    if any(is_any_address(name) or name.lower().startswith("0x") for name in table.frame.columns):
+    titles = table.frame.columns
+    is_lone = len(titles) == 1 and not _HEADING.search(titles[0])
+    if is_lone or any(is_any_address(title) or title.lower().startswith("0x") for title in titles):
         table = read_table(file, header=False, surplus=True)
-    holding = [
-        cells.name
-        for cells in table.frame
-        if table.find("address") is None and holds_addresses(cells)
-    ]
-    named = [name for name in holding if PLAIN.fullmatch(column_key(name))]
-    found = named or holding
-    column = table.find("address") or (found[0] if len(found) == 1 else None)
-    if column is None:
-        raise InputError(f"{table.name}: expected one address a line, or an `address` column")
+    column = table.find("address") or _address_column(table)
     if table.frame.width == 1 and table.frame[column].dtype == pl.String:
-        # Whatever stands above a lone column's heading is a title.
-        cells = table.frame[column]
-        above = (cells.str.to_lowercase() == "address").reverse().cum_max().reverse()
-        above &= normal_addresses(cells).is_not_null().cum_sum() == 0 if above.any() else False
-        table = table.filter(~(above | cells.str.starts_with("#")).fill_null(False))
+        table = table.filter(~_is_remark(table.frame[column]))
     return table, column
+
+
+def _address_column(table: Table) -> str:
+    holding = [cells.name for cells in table.frame if holds_addresses(cells)]
+    found = [name for name in holding if PLAIN.fullmatch(column_key(name))] or holding
+    if len(found) != 1:
+        raise InputError(f"{table.name}: expected one address a line, or an `address` column")
+    return found[0]
+
+
+def _is_remark(lines: pl.Series) -> pl.Series:
+    """Comments, and a heading with the titles above it."""
+    remarks = lines.str.starts_with("#").fill_null(False)
+    for row, line in enumerate(lines.head(_MOST_TITLES)):
+        if is_any_address(line or ""):
+            break
+        if _HEADING.search(line or ""):
+            remarks = remarks.scatter(list(range(row + 1)), True)
+    return remarks
 
 
 def _report_bad_rows(table: Table, addresses: pl.Series) -> None:

@@ -6,6 +6,7 @@ from typing import IO, Literal
 
 import msgspec
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from chainsieve.assessment_rows import FINDINGS, assessment_rows
 from chainsieve.provenance import Provenance
@@ -18,7 +19,12 @@ _ROWS_PER_WRITE = 100_000
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 
 
-def write_rows(batches: Iterable[pl.DataFrame], target: IO[bytes], row_format: RowFormat, provenance: Provenance | None = None) -> None:
+def write_rows(
+    batches: Iterable[pl.DataFrame],
+    target: IO[bytes],
+    row_format: RowFormat,
+    provenance: Provenance | None = None,
+) -> None:
     """Write one or more batches of rows, as they come.
 
     In CSV, text that a spreadsheet would run as a formula is made plain text. In JSON, each row
@@ -64,11 +70,9 @@ def _objects(rows: pl.DataFrame, provenance: Provenance | None, separator: str) 
 
 def _write_parquet(batches: Iterator[pl.DataFrame], target: IO[bytes]) -> None:
     first, second = next(batches), next(batches, None)
-    if second is None:  # Most results are one frame, and need not wait for Arrow to load.
+    if second is None:
         first.write_parquet(target)
         return
-    from pyarrow.parquet import ParquetWriter
-
-    with ParquetWriter(target, first.to_arrow().schema, compression="zstd") as writer:
-        for batch in chain([first, second], batches):
-            writer.write_table(batch.to_arrow())
+    # A source that yields its batches lets Polars write more rows than fit in memory.
+    source = register_io_source(lambda *_: chain([first, second], batches), schema=first.schema)
+    source.sink_parquet(target)
