@@ -14,7 +14,7 @@ AddressOption = Annotated[
 ]
 AddressesOption = Annotated[
     Path | None,
-    typer.Option("--addresses", help="One address a line, or a CSV with an `address` column."),
+    typer.Option("--addresses", help="One address a line, or a table with an `address` column."),
 ]
 
 
@@ -22,6 +22,6 @@ def chosen_addresses(address: list[str] | None, addresses: Path | None) -> list[
     """What the two options name together, or `None` if neither was given."""
     if addresses is None:
         return address or None
-    from chainsieve.sources.address_files import read_addresses
+    from chainsieve.addresses.subjects import Subjects
 
-    return [*(address or ()), *read_addresses(addresses)]
+    return Subjects.of(address or (), addresses).addresses.to_list()
