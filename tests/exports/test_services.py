@@ -259,6 +259,21 @@ def test_parity_traces_of_a_creation_a_self_destruction_and_a_reward():
     }
 
 
+def test_routescans_own_api():
+    row = {"chainId": "43114", "blockNumber": 9, "timestamp": WHEN, "from": OTHER, "to": OWNER}
+    own = row | {"id": HASH, "value": HALF, "gasUsed": "1", "burnedFees": "1", "status": True}
+    token = row | {"txHash": HASH, "amount": "2500000", "tokenDecimals": 6, "tokenAddress": DUSD}
+    replies = [{"items": [item], "link": {}} for item in (own, token)]
+    assert moves(*replies) == ["normal 0.5 AVAX", f"token 2.5 {DUSD}"]
+
+
+def test_a_receipt_inside_its_transaction_gives_the_outcome_and_tokens():
+    topics = [TRANSFER_TOPIC, f"0x{OTHER[2:]:0>64}", f"0x{OWNER[2:]:0>64}"]
+    logs = [{"address": USDT, "topics": topics, "data": f"0x{2_500_000:064x}"}]
+    assert moves([api_row(receipt={"logs": logs})]) == ["normal 0.5 ETH", f"token 2.5 {USDT}"]
+    assert moves([api_row(receipt={"status": "0x0", "logs": []})]) == ["normal 0 ETH"]
+
+
 def test_a_deposit_mints_its_coin():
     deposit = {"hash": HASH, "from": OWNER, "to": OTHER, "value": "0x0", "mint": hex(int(HALF))}
     deposit |= {"gas": "0x1", "input": "0x", "type": "0x7e"}
@@ -368,6 +383,8 @@ def api_row(**changes):
         (s.as_csv([api_row(type="erc20")]), "type"),
         (s.as_csv([api_row(timeStamp="1.71E+09")]), "timeStamp"),
         (s.as_csv([api_row(tokenDecimal="")]), "contractAddress"),
+        ([api_row(legs=[{"from": OTHER}])], "legs"),
+        ({"accounts": [{"address": OTHER}], "transactions": [api_row()]}, "address"),
         ([api_row(assetTransfers=[{"from": OTHER}])], "assetTransfers"),
         (s.as_csv([api_row(erc20_transfers=[{"from": OTHER}])]), "erc20_transfers"),
         ({"transactions": [api_row()], "swaps": [{"sold": 1}]}, "sold"),

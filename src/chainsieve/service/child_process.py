@@ -94,8 +94,9 @@ def _serve(memory_bytes: int, seconds: float) -> None:
     _confine(memory_bytes)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    while sys.stdin.buffer.peek(1):
-        function, args, kwargs = pickle.load(sys.stdin.buffer)
+    calls = os.fdopen(0, "rb")
+    while calls.peek(1):
+        function, args, kwargs = pickle.load(calls)
         # This timer ends the process even while native code holds the interpreter.
         faulthandler.dump_traceback_later(seconds, exit=True)
         reply: tuple[Any, Exception | None]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from chainsieve.chain.addresses import is_address
 from chainsieve.errors import InputError
 from chainsieve.sources.layouts import KNOWN_COLUMNS, Layout, recognise
-from chainsieve.sources.nested_records import NESTING_KEYS, Record, flatten, take_apart
+from chainsieve.sources.nested_records import Record, flatten, take_apart, unread_transfers
 from chainsieve.sources.ownership import Export
 from chainsieve.sources.transfers import Cut, Kind
 from chainsieve.tables.reading import Documents
@@ -23,6 +23,9 @@ _CURSORS = ("next_page_params", "pageKey", "cursor", "next_offset", "next_uri")
 _PAGING = ("pagination", "links", "link")
 _MORE = ("has_more", "next", "prev")
 _MAX_DEPTH = 8
+# Records of no known layout end the reading of their file, and a few show what they are.
+_ENOUGH_UNKNOWN = 100
+_NESTED_TYPES = {dict, list}
 
 
 class _Group(NamedTuple):
@@ -32,11 +35,14 @@ class _Group(NamedTuple):
     spellings: tuple[str | None, ...] = ()
 
 
+_UNKNOWN = _Group(None)
+
+
 @lru_cache(maxsize=1024)
 def _group_of(names: tuple[str, ...], layout: Layout | None = None) -> _Group:
     keys = keys_of(names)
     if (layout := layout or recognise(keys)) is None:
-        return _Group(None)
+        return _UNKNOWN
     main = "hash", "block", "time", "from", "value", "token", "decimals", "succeeded"
     return _Group(layout, tuple(layout.column(keys, name) for name in main))
 
@@ -52,9 +58,13 @@ class Unwrapped:
     def tables(self, documents: Documents) -> Iterator[tuple[Table, Layout | None]]:
         for row, value in zip(documents.rows, documents.values, strict=True):
             self._visit(value, row, 0)
-        for (layout, _), (records, rows) in self._groups.items():
+            if _UNKNOWN in self._groups and len(self._groups[_UNKNOWN][0]) >= _ENOUGH_UNKNOWN:
+                break
+        known_first = sorted(self._groups.items(), key=lambda item: item[0] == _UNKNOWN)
+        for (layout, _), (records, rows) in known_first:
             numbers = None if len(documents.values) == 1 else rows
-            table = records_table(records, documents.name, numbers, layout and KNOWN_COLUMNS)
+            wanted = KNOWN_COLUMNS if layout else None
+            table = records_table(records, documents.name, numbers, wanted)
             yield (with_recipient(table, layout) if layout else table), layout
         self._groups.clear()
 
@@ -95,11 +105,13 @@ class Unwrapped:
             self._visit_wrapper(value, row, depth, more=more)
 
     def _visit_record(self, record: Record, row: int) -> None:
-        if NESTING_KEYS.isdisjoint(record) and not isinstance(record.get("from"), dict):
+        if "topics" in record or _NESTED_TYPES.isdisjoint(map(type, record.values())):
             self._add(record, row)
             return
         flat = flatten(record)
         for part, layout in take_apart(flat, _group_of(tuple(flat)).layout, self._export):
+            if key := unread_transfers(part):
+                raise self._error(row, f"{key[:40]} holds transfers in a form that is not read")
             self._add(part, row, layout)
 
     def _visit_wrapper(self, wrapper: Record, row: int, depth: int, *, more: bool) -> None:

@@ -105,7 +105,7 @@ class ExportReader:
         for file in files:
             export, limits = Export(name_of(file)), set[int]()
             for table, layout in _tables(file, export):
-                if layout is None and _lists_accounts(table):
+                if layout is None and not export.rows and _lists_accounts(table):
                     labels_only.append(table.name)
                     break
                 if layout is None:

@@ -19,9 +19,12 @@ _OBJECTS = (
     "gas_metadata",
     "action",
     "result",
+    "receipt",
 )
 _LISTS = {
-    **dict.fromkeys(("logs", "log_events", "transfers", "token_transfers"), Kind.TOKEN),
+    **dict.fromkeys(
+        ("logs", "receipt.logs", "log_events", "transfers", "token_transfers"), Kind.TOKEN
+    ),
     **dict.fromkeys(("erc20_transfers", "nft_transfers"), Kind.TOKEN),
     **dict.fromkeys(("internal_transactions", "internal_transfers"), Kind.INTERNAL),
     "native_transfers": Kind.INTERNAL,
@@ -40,7 +43,7 @@ _INHERITED = {
     "succeeded": "tx_success",
 }
 
-NESTING_KEYS = frozenset((*_OBJECTS, *_LISTS, *_BATCHES))
+_SENDERS = {"from", "from_address", "fromAddress"}
 
 
 def flatten(record: Record) -> Record:
@@ -83,6 +86,12 @@ def take_apart(
                 continue
             for each in _unbatched(part):
                 yield each, INNER_CALLS if calls else None
+
+
+def unread_transfers(record: Record) -> str | None:
+    """The key of a list of transfers that is left in a record after it was taken apart."""
+    lists = ((key, value) for key, value in record.items() if value and _is_objects(value))
+    return next((key for key, items in lists if not _SENDERS.isdisjoint(items[0])), None)
 
 
 def _is_objects(value: Any) -> bool:

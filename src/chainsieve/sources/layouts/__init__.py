@@ -27,6 +27,7 @@ INNER_CALLS = Layout(
 LAYOUTS = (
     _OWN,
     *explorers.BLOCKSCOUT,
+    *explorers.ROUTESCAN_API,
     *indexers.ALCHEMY,
     *indexers.COVALENT,
     *indexers.DUNE,

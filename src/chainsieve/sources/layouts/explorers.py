@@ -147,6 +147,23 @@ BLOCKSCOUT = (
     ),
 )
 
+ROUTESCAN_API = (
+    Layout(
+        "Routescan token transfers",
+        ("chainId", "txHash", "amount", "tokenDecimals", "tokenAddress"),
+        Kind.TOKEN,
+        {"value": "amount"},
+        account_list=True,
+    ),
+    Layout(
+        "Routescan transactions",
+        ("chainId", "id|txHash", "from", "gasUsed", "burnedFees"),
+        Kind.NORMAL,
+        {"hash": "txHash|id"},
+        account_list=True,
+    ),
+)
+
 API = {
     Kind.TOKEN: Layout(
         "explorer API token transfers",

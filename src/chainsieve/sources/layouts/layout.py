@@ -41,7 +41,7 @@ COMMON = {
     "position": "log_index|evt_index|trace_id",
     "nonce": "nonce",
     "input": "input",
-    "succeeded": "receipt_status|success|successful|status",
+    "succeeded": "receipt_status|success|successful|tx_status|status",
     "transaction_succeeded": "tx_success",
     "errored": "is_error|failed|reverted",
     "call_type": "call_type",
