@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import httpx
 
 from chainsieve.findings import Finding, Verdict
-from chainsieve.service.store import tables
+from chainsieve.service.store import accounts, tables, transfers
 from chainsieve.service.store.alerts import Alert, Origin, raise_alerts
 from chainsieve.service.web.access.tokens import Role, add_token
 from chainsieve.sources.transfers import Transfer
@@ -81,13 +81,15 @@ def store_accounts(store, count, seed, label=None, **habits):
     owners = [address(chance.getrandbits(160)) for _ in range(count)]
     lives = {owner: life(owner, chance, **habits) for owner in owners}
     now = time.time()
-    fixed = {"signs": True, "last_block": 1, "stored": now, "stale": False, "complete": True}
-    fixed |= {"scored_transfers": 0, "score": 0.0, "scored": now}
+    rows = sorted((row for each in lives.values() for row in each), key=lambda row: row.time)
     with store.writing() as connection:
-        rows = [row for each in lives.values() for row in each]
-        store.insert_rows(connection, tables.transfers, Transfer._fields, rows)
-        accounts = [{"address": a, "transfers": len(each), **fixed} for a, each in lives.items()]
-        connection.execute(tables.accounts.insert(), accounts)
+        weighed = list(zip(rows, transfers.weights_of(rows, store.network), strict=True))
+        counts = transfers.counts_of((row.sender, row.recipient, *both) for row, both in weighed)
+        ids = {a: id_ for a, (id_, _) in accounts.touch(store, connection, counts, (), 1).items()}
+        transfers.add_transfers(store, connection, chance.getrandbits(30), weighed, ids, [])
+        connection.execute(tables.accounts.update().values(stale=False))
+        scored = tables.accounts.update().where(tables.accounts.c.address.in_(owners))
+        connection.execute(scored.values(complete=True, score=0.0, scored=now))
         if label is not None:
             labels = [
                 {"address": a, "label": label, "reviewer": "test", "time": now} for a in owners

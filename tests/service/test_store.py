@@ -6,15 +6,19 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from chainsieve.errors import InputError
-from chainsieve.service.store import tables
+from chainsieve.service.store import console_tables, tables
 from chainsieve.service.store.database import Store, StoreError
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_build_the_schema_that_the_code_uses(location):
     with Store(location) as store, store.reading() as connection:
         differences = compare_metadata(MigrationContext.configure(connection), tables.metadata)
-    # Other modules add tables of their own to the metadata when they are imported.
-    assert [change for change in differences if not change[0].startswith("remove_")] == []
+    # Each database has its own form of two indexes, which Alembic takes for missing.
+    suffix = "_id" if store.is_local else ""
+    assert sorted((change[0], change[1].name) for change in differences) == [
+        ("add_index", f"transfers_by_{side}{suffix}") for side in ("recipient", "sender")
+    ]
 
 
 def test_guards_that_start_together_migrate_once(location):
@@ -28,10 +32,23 @@ def test_guards_that_start_together_migrate_once(location):
 
 def test_a_failed_transaction_leaves_nothing(location):
     with Store(location) as store:
-        with pytest.raises(StoreError), store.writing() as connection:
+        with pytest.raises(StoreError) as failure, store.writing() as connection:
             store.put(connection, "key", 1)
             connection.execute(tables.holds.insert().values(raw="0xSIGNED"))
         assert store.get("key") is None
+        assert failure.value.is_permanent
+
+
+def test_any_text_can_be_stored(location):
+    text = "a\0b\ud800"
+    with Store(location) as store:
+        with store.writing() as connection:
+            store.put(connection, "key", {text: [text]})
+            row = (text, text, "admin", 0)
+            store.insert_rows(connection, console_tables.tokens, console_tables.tokens.c.keys(), [row])
+            connection.execute(tables.leases.insert().values(name=text, holder="", expires=0))
+        assert store.get("key") == {"a\ufffdb?": ["a\ufffdb?"]}
+        assert store.look_up("SELECT name FROM tokens UNION SELECT name FROM leases") == [("a\ufffdb?",)]
 
 
 def test_a_store_from_a_newer_release_is_left_alone(location):

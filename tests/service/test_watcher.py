@@ -77,7 +77,7 @@ def test_it_scans_every_new_contract_with_whatever_the_node_offers(chain, relay,
     assert [(alert.rule, alert.address) for alert in guard.rows("alerts")] == [
         ("ponzi-contract", scheme)
     ]
-    inner = [t.value for t in guard.rows("transfers", kind="internal", recipient=BOB)]
+    inner = stored_history(guard.service.store, BOB).transfers["value"].to_list()
     assert inner == ([] if len(refused) == 3 else ["5"])
 
 
@@ -88,7 +88,7 @@ def test_a_trace_too_deep_to_read_does_not_stall_it(chain, relay, start):
     guard = start(node=relay.origin)
     chain.send(chain.wallet("alice"), BOB, 5)
     guard.catch_up(chain)
-    assert [row.value for row in guard.rows("transfers")] == ["5"]
+    assert stored_history(guard.service.store, BOB).transfers["value"].to_list() == ["5"]
 
 
 def test_a_whole_history_can_hold_a_payment_and_a_partial_one_cannot(chain, start, location):
@@ -165,8 +165,7 @@ def test_a_reorg_retracts_alerts_and_everything_that_the_blocks_taught(
     chain.request("anvil_reorg", 2, [])
     guard.catch_up(chain)
     assert [alert.state for alert in guard.rows("alerts")] == ["retracted"]
-    assert [guard.rows(table) for table in ("transfers", "payees", "sent", "contracts")] == [[]] * 4
-    assert {account.transfers for account in guard.rows("accounts")} == {0}
+    assert [guard.rows(table) for table in ("transfers", "payees", "accounts", "contracts")] == [[]] * 4
 
     chain.send(alice, listed, 1)
     guard.catch_up(chain)
@@ -224,7 +223,7 @@ def test_a_restart_leaves_no_gap_and_repeats_nothing(chain, listed, start, locat
 def test_two_watchers_on_one_store_absorb_each_block_once(chain, start, location):
     guards, chance = [start(store=location) for _ in range(2)], random.Random(0)
     hashes = [
-        chain.send(chain.wallet(n), address(chance.random()), 1)["transactionHash"]
+        chain.send(chain.wallet(n), address(chance.random()), ETHER)["transactionHash"]
         for n in range(10)
     ]
     guards[1].catch_up(chain)
@@ -263,7 +262,7 @@ def test_pruning_keeps_labelled_histories_and_waiting_holds(chain, listed, start
         chain.wallet("alice"),
     )
     store = guard.service.store
-    chain.send(alice, BOB, 1), chain.send(alice, listed, 1)
+    chain.send(alice, BOB, ETHER), chain.send(alice, listed, ETHER), chain.send(alice, address("x"), ETHER)
     guard.submit(Wallet("carol").sign(listed, 1))
     guard.catch_up(chain)
     with store.writing() as connection:
@@ -272,14 +271,14 @@ def test_pruning_keeps_labelled_histories_and_waiting_holds(chain, listed, start
         )
 
     def sizes():
-        names = ["transfers", "accounts", "sent", "payees", "alerts", "decisions", "holds"]
+        names = ["transfers", "accounts", "payees", "alerts", "decisions", "holds"]
         return [len(guard.rows(name)) for name in names]
 
     prune(store, Retention())
-    assert sizes() == [2, 3, 2, 2, 2, 1, 1]
+    assert sizes() == [3, 4, 3, 2, 1, 1]
     prune(store, Retention(history_days=0))
-    assert sizes() == [1, 1, 0, 2, 2, 1, 1]
+    assert sizes() == [2, 3, 3, 2, 1, 1]
     prune(store, Retention(0, 0))
-    assert sizes() == [1, 1, 0, 0, 0, 0, 1]
+    assert sizes() == [1, 2, 0, 0, 0, 1]
     chain.send(alice, BOB, 1)
     guard.catch_up(chain)

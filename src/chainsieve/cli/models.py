@@ -20,6 +20,9 @@ class Subject(StrEnum):
     CONTRACTS = "contracts"
 
 
+SubjectArgument = Annotated[Subject, typer.Argument()]
+
+
 @command.command()
 def show(
     store: StoreOption = None, row_format: FormatOption = None, output: OutputOption = None
@@ -54,15 +57,60 @@ def use(file: Path, store: StoreOption = None) -> None:
 
 
 @command.command()
-def rollback(
-    subject: Annotated[Subject, typer.Argument()] = Subject.ACCOUNTS, store: StoreOption = None
+def versions(
+    store: StoreOption = None, row_format: FormatOption = None, output: OutputOption = None
 ) -> None:
-    """Go back to the model that was in use before this one."""
-    from chainsieve.service.models.versions import current_model, roll_back
+    """Print the stored versions, newest first."""
+    import polars as pl
+
+    from chainsieve.service.models.versions import Version, list_versions
     from chainsieve.service.store.database import Store
 
     with Store(store) as opened:
-        roll_back(opened, subject)
+        rows = [version.model_dump() for version in list_versions(opened)]
+    table = pl.DataFrame(rows, schema=list(Version.model_fields), infer_schema_length=None)
+    times = pl.from_epoch(pl.col("time", "rolled_back").cast(pl.Int64)).dt.to_string("%FT%TZ")
+    emit(table.with_columns(times), row_format, output)
+
+
+@command.command()
+def rollback(
+    subject: SubjectArgument = Subject.ACCOUNTS,
+    version: Annotated[
+        int | None, typer.Option(min=1, max=2**53, help="Refuse unless this version is in use.")
+    ] = None,
+    store: StoreOption = None,
+) -> None:
+    """Go back to the model that was in use before this one."""
+    from chainsieve.service.models.versions import roll_back
+    from chainsieve.service.store.database import Store
+
+    with Store(store) as opened:
+        log.info("%s", roll_back(opened, subject, version).summary)
+
+
+@command.command()
+def restore(
+    version: Annotated[int, typer.Argument(min=1, max=2**53)], store: StoreOption = None
+) -> None:
+    """Put a stored version into use again, as after a rollback."""
+    from chainsieve.service.models import versions as model_versions
+    from chainsieve.service.store.database import Store
+
+    with Store(store) as opened:
+        model = model_versions.restore(opened, version, _ACTOR)
+    log.info("Now using model %s for %s.", model.id, model.subject)
+
+
+@command.command()
+def reset(subject: SubjectArgument = Subject.ACCOUNTS, store: StoreOption = None) -> None:
+    """Leave the model that `serve --model` gave, for the shipped one and its versions."""
+    from chainsieve.models.files import shipped_model
+    from chainsieve.service.models.versions import current_model, start_from
+    from chainsieve.service.store.database import Store
+
+    with Store(store) as opened:
+        start_from(opened, shipped_model(subject))
         log.info("Now using model %s for %s.", current_model(opened, subject).id, subject)
 
 

@@ -2,58 +2,65 @@
 
 from collections.abc import Iterator, Sequence
 
+from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.blocks import Block, Json, Outcome, parse_block
-from chainsieve.chain.tokens import KNOWN_TOKENS
+from chainsieve.chain.networks import ETHEREUM, Network
 from chainsieve.chain.transactions import Transaction
 from chainsieve.sources.transfers import ETHER, Kind, Transfer
 
 _NORMAL, _INTERNAL, _TOKEN = Kind.NORMAL.value, Kind.INTERNAL.value, Kind.TOKEN.value
+_UNKNOWN_TOKEN = None, None, None
 
 
 def block_transfers(
-    block: Json, receipts: Sequence[Json] | None = None, traces: Sequence[Json] | None = None
+    block: Json,
+    receipts: Sequence[Json] | None = None,
+    traces: Sequence[Json] | None = None,
+    network: Network = ETHEREUM,
 ) -> list[Transfer]:
     """The transfers in a node's JSON. Raises `InputError`.
 
     Receipts add failures and ERC-20 transfers. Traces, from `trace_block` or geth's
     `callTracer`, add internal transfers.
     """
-    return transfers_of(parse_block(block, receipts, traces))
+    return transfers_of(parse_block(block, receipts, traces), network)
 
 
-def transfers_of(block: Block) -> list[Transfer]:
+def transfers_of(block: Block, network: Network = ETHEREUM) -> list[Transfer]:
+    """Each transaction's rows stand together, its own first."""
+    signed = {tx.hash for tx in block.transactions}
+    # Polygon's state sync mints bridged tokens, and has a receipt but often no transaction.
+    unsigned = [(hash_, None) for hash_ in block.outcomes if hash_ not in signed]
     return [
         transfer
-        for transaction in block.transactions
-        for transfer in _transfers(transaction, block.outcomes.get(transaction.hash), block)
+        for hash_, tx in [*((tx.hash, tx) for tx in block.transactions), *unsigned]
+        for transfer in _transfers(hash_, tx, block, network)
     ]
 
 
-def _transfers(tx: Transaction, outcome: Outcome | None, block: Block) -> Iterator[Transfer]:
-    def row(kind: str, sender: str, recipient: str, value: int, **more: object) -> Transfer:
-        parts = tx.hash, block.time, kind, sender, recipient, str(value)
-        return Transfer(*parts, block=block.number, **more)  # type: ignore[arg-type]
+def _transfers(
+    hash_: str | None, tx: Transaction | None, block: Block, network: Network
+) -> Iterator[Transfer]:
+    def coin(kind: str, sender: str, recipient: str, value: int, *rest: object) -> Transfer:
+        parts = hash_, block.time, kind, sender, recipient, str(value), decimals, ETHER, None
+        return Transfer(*parts, block.number, *rest)  # type: ignore[arg-type]
 
-    outcome = outcome or Outcome()
-    recipient = tx.to or tx.created or tx.sender
-    yield row(
-        _NORMAL,
-        tx.sender,
-        recipient,
-        tx.value,
-        nonce=tx.nonce,
-        failed=outcome.failed,
-        call=bool(tx.data),
-        creates=tx.to is None,
-    )
+    outcome = block.outcomes.get(hash_) or Outcome()
+    decimals, own = network.tokens[ETHER].decimals, None
+    if tx is not None:
+        own = tx.sender, tx.to or tx.created or tx.sender, tx.value
+        yield coin(_NORMAL, *own, None, tx.nonce, outcome.failed, bool(tx.data), tx.to is None)
+        if tx.mint:  # It is credited even if the transaction fails.
+            yield coin(_INTERNAL, ZERO_ADDRESS, tx.sender, tx.mint, "mint")
     for call in outcome.inner or ():
-        yield row(
-            _INTERNAL, *call[:3], position=call.position, failed=call.failed, creates=call.creates
-        )
-    for order, (asset, *moved, position) in enumerate(outcome.movements):
+        yield coin(_INTERNAL, *call[:3], call.position, None, call.failed, None, call.creates)
+    for asset, sender, recipient, amount, position, *_ in outcome.movements:
         if asset != ETHER:
-            symbol, decimals, _ = KNOWN_TOKENS.get(asset, (None, None, None))
-            token = {"asset": asset, "symbol": symbol, "decimals": decimals}
-            yield row(_TOKEN, *moved, position=str(position), **token)  # type: ignore[arg-type]
-        elif outcome.inner is None and (order or moved != [tx.sender, recipient, tx.value]):
-            yield row(_INTERNAL, *moved, position=str(position))  # type: ignore[arg-type]
+            symbol, places, _ = network.tokens.get(asset, _UNKNOWN_TOKEN)
+            parts = hash_, block.time, _TOKEN, sender, recipient, str(amount), places, asset, symbol
+            yield Transfer(*parts, block.number, str(position))
+        # EIP-7708 logs the coin, the transaction's own value too. Traces show the same.
+        elif (sender, recipient, amount) == own:
+            own = None
+        elif outcome.inner is None:
+            yield coin(_INTERNAL, sender, recipient, amount, str(position))

@@ -2,54 +2,38 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
-
-import sqlalchemy as sa
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from chainsieve.accounts.scorer import AccountScorer
+from chainsieve.addresses.histories import PARTIAL, from_model
+from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import ServiceError
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.progress import log
-from chainsieve.screening.rule import model_hit
-from chainsieve.screening.rules import risky_account
-from chainsieve.service.facts.completeness import complete_accounts
-from chainsieve.service.store import histories
+from chainsieve.service.facts.seeds import Seeds
+from chainsieve.service.facts.stored_scoring import is_unchecked, score_stored
+from chainsieve.service.store import accounts, histories, proximity
+from chainsieve.service.store.accounts import FLAGGED, Scored
+from chainsieve.service.store.accounts import Account as Account
 from chainsieve.service.store.alerts import Alert, Origin, raise_alerts
-from chainsieve.service.store.blocks import BLOCKS_LOCK, POSITION
 from chainsieve.service.store.database import Store
-from chainsieve.service.store.facts import Account as Account
-from chainsieve.service.store.tables import accounts
 from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.node import Node
-from chainsieve.sources.transfers import History
 
-PARTIAL = "partial-history"
+RULE = "risky-account"
 
 _BATCH = 500
 _MOST_FETCHES = 100
 _FETCH_SECONDS = 120
 _REFETCH_SECONDS = 3600
+_RECHECK_SECONDS = 30
 _SCORED_WITH = "accounts.model"
 
 
-_SELECT = f"SELECT {', '.join(Account._fields)} FROM accounts"
-
-
-def _as_partial(assessment: Assessment, why: str) -> Assessment:
-    """Part of a history can look like anything, so it is never `high` and never `low`."""
-    if assessment.score is None:
-        return assessment
-    caveat = Finding(PARTIAL, Verdict.UNKNOWN, why)
-    if assessment.verdict is Verdict.HIGH:
-        return replace(
-            assessment, verdict=Verdict.ELEVATED, findings=(*assessment.findings, caveat)
-        )
-    return replace(assessment, verdict=Verdict.UNKNOWN, findings=(caveat,))
-
-
 class AccountScores:
+    """It assesses histories. `assess_address` adds the code and the lists' own hits."""
+
     def __init__(
         self,
         store: Store,
@@ -57,36 +41,53 @@ class AccountScores:
         explorer: Explorer | None,
         scorer: AccountScorer,
         reports: Callable[[Finding], bool],
+        lists: Callable[[], AddressLists] = AddressLists,
     ) -> None:
         self.scorer = scorer
+        self.seeds = Seeds(store, lists)
         self._reports = reports
         self._store, self._node, self._explorer = store, node, explorer
         self._fetchers = ThreadPoolExecutor(2, "explorer")
         self._fetching: dict[str, Future[None]] = {}
         self._lock = threading.Lock()
+        self._followed: AddressLists | None = None
+        self._unchecked: list[str] = []
+        self._recheck_at = 0.0
 
     def close(self) -> None:
         self._fetchers.shutdown(wait=False, cancel_futures=True)
 
     def find(self, address: str) -> Account:
-        rows = self._store.look_up(f"{_SELECT} WHERE address = ?", address)
-        return Account(*rows[0]) if rows else Account(address)
+        return self._find_all([address])[address]
+
+    def _find_all(self, addresses: Sequence[str]) -> dict[str, Account]:
+        known = accounts.find_accounts(self._store, addresses)
+        return {address: known.get(address) or Account(address) for address in addresses}
+
+    def is_outdated(self, account: Account) -> bool:
+        """Whether its stored verdict, or the lack of one, is not to be relied on."""
+        if account.stale and (account.hops is not None or account.fetched):
+            return True
+        return account.verdict is not None and account.model != self.scorer.model.id
+
+    def current(self, known: Mapping[str, Account]) -> dict[str, Assessment]:
+        """The verdicts that these accounts have. There is I/O only for one that `is_outdated`."""
+        outdated = [account for account in known.values() if self.is_outdated(account)]
+        stored = {a: found for a, account in known.items() if (found := account.assessment)}
+        return stored | {found.subject: found for found in self.rescore(outdated)}
 
     def assess(self, address: str, seconds: float = 10) -> Assessment:
-        """The stored verdict, or a new one if there is none. Lists are not applied.
+        return self.assess_all([address], seconds)[address]
 
-        An explorer gets this long to complete a partial history.
-        """
-        account = self.find(address)
-        if self.wants_fetch(account) and (fetch := self.fetch(address)):
-            try:
-                fetch.result(seconds)
-            except (TimeoutError, ServiceError):
-                log.debug("No history of %s yet", address)
-            account = self.find(address)
-        if account.model == self.scorer.model.id and (stored := account.assessment):
-            return stored
-        return self.rescore([account])[0]
+    def assess_all(self, addresses: Sequence[str], seconds: float = 10) -> dict[str, Assessment]:
+        """Each one's verdict with its findings. An explorer gets this long to complete them."""
+        known = self._find_all(addresses)
+        if partial := [address for address, account in known.items() if self.wants_fetch(account)]:
+            wait([fetch for fetch in map(self.fetch, partial) if fetch], seconds)
+            known |= self._find_all(partial)
+        flagged = {a: account for a, account in known.items() if account.verdict in FLAGGED}
+        rest = [account for address, account in known.items() if address not in flagged]
+        return self.current(flagged) | {found.subject: found for found in self.rescore(rest)}
 
     def wants_fetch(self, account: Account) -> bool:
         if self._explorer is None:
@@ -113,103 +114,108 @@ class AccountScores:
             log.warning("No history of %s: %s", address, error)
             raise
 
+    def follow_seeds(self) -> AddressLists:
+        """Have the scores renewed that new lists or labels may change. Returns those lists."""
+        seeds = self.seeds.current()
+        if seeds is not self._followed:
+            proximity.follow_lists(self._store, seeds, self._followed)
+            self._followed = seeds
+        return seeds
+
     def rescore_stale(self) -> bool:
         """Score one batch of the accounts that have changed. Returns whether there may be more."""
-        model = self.scorer.model.id
-        if self._store.get(_SCORED_WITH) != model:
-            flagged = accounts.c.verdict.in_([Verdict.ELEVATED.value, Verdict.HIGH.value])
-            with self._store.writing() as connection:
-                connection.execute(accounts.update().where(flagged).values(stale=True))
-                self._store.put(connection, _SCORED_WITH, model)
-        rows = self._store.look_up(f"{_SELECT} WHERE stale ORDER BY stored DESC LIMIT {_BATCH}")
-        for assessment in self.rescore([Account(*row) for row in rows]):
+        self._mark_outdated()
+        stale = accounts.stale_accounts(self._store, _BATCH)
+        for assessment in self._rescore_surely(stale):
             doubtful = any(finding.id == PARTIAL for finding in assessment.findings)
             suspect = doubtful and assessment.verdict is Verdict.ELEVATED
             if suspect and self.wants_fetch(self.find(assessment.subject)):
                 self.fetch(assessment.subject)
-        return len(rows) == _BATCH
+        return len(stale) == _BATCH
+
+    def _mark_outdated(self) -> None:
+        store, model = self._store, self.scorer.model.id
+        if store.get(_SCORED_WITH) != model:
+            with store.writing() as connection:
+                accounts.mark_flagged(connection)
+                store.put(connection, _SCORED_WITH, model)
+        if self._unchecked and time.monotonic() > self._recheck_at:
+            with store.writing() as connection:
+                accounts.mark_addresses(connection, self._unchecked)
+            self._unchecked, self._recheck_at = [], time.monotonic() + _RECHECK_SECONDS
+
+    def _rescore_surely(self, stale: Sequence[Account]) -> list[Assessment]:
+        """An account that cannot be scored is found by halving, and holds up no other."""
+        try:
+            return self.rescore(stale)
+        except ServiceError:
+            raise
+        except Exception:
+            if (half := len(stale) // 2) > 0:
+                return self._rescore_surely(stale[:half]) + self._rescore_surely(stale[half:])
+            [account] = stale
+            log.exception("%s cannot be scored", account.address)
+            unknown = Assessment(account.address, Verdict.UNKNOWN)
+            self._save(self.scorer.model.id, [Scored(account, account.assessment or unknown)])
+            return []
 
     def rescore(self, wanted: Sequence[Account]) -> list[Assessment]:
         """Score the accounts from their stored histories, save the scores and raise alerts."""
-        scorer = self.scorer
-        small = [
-            a.address for a in wanted if not a.fetched and a.transfers <= histories.MOST_SCORED
+        if not wanted:
+            return []
+        scorer, before = self.scorer, {account.address: account for account in wanted}
+        scores = list(score_stored(self._store, self._node, wanted, scorer, self.seeds.current()))
+        changed = [s for s in scores if _differs(before[s.account.address], s, scorer.model.id)]
+        if changed:
+            self._save(scorer.model.id, changed)
+        # The node did not say whether these are whole, and that may be all that keeps them down.
+        self._unchecked += [
+            account.address
+            for account, assessment in changed
+            if self._node and is_unchecked(account) and assessment.verdict is Verdict.ELEVATED
         ]
-        judged = self._judge_watched(scorer, small) if small else {}
-        for account in wanted:
-            if account.address not in judged:
-                judged[account.address] = self._judge_alone(scorer, account)
-        if known := [account for account in wanted if account != Account(account.address)]:
-            self._save(scorer.model.id, known, judged)
-        return [judged[account.address][0] for account in wanted]
+        found = {assessment.subject: assessment for _, assessment in scores}
+        return [found[account.address] for account in wanted]
 
-    def _judge_watched(
-        self, scorer: AccountScorer, addresses: list[str]
-    ) -> dict[str, tuple[Assessment, bool]]:
-        block = self._store.get(POSITION)
-        transfers = histories.watched_transfers(self._store, addresses)
-        assessments = scorer.assess(History(transfers, histories.WATCHED_KINDS), addresses)
-        scored = [found.subject for found in assessments if found.score is not None]
-        complete: set[str] = set()
-        if scored and self._node is not None and block is not None:
-            complete = complete_accounts(self._node, transfers, scored, block)
-        why = "only the part of its history that this service watched is known"
-        return {
-            found.subject: (found, True)
-            if found.subject in complete
-            else (_as_partial(found, why), False)
-            for found in assessments
-        }
-
-    def _judge_alone(self, scorer: AccountScorer, account: Account) -> tuple[Assessment, bool]:
-        history = histories.stored_history(self._store, account.address)
-        [assessment] = scorer.assess(history, [account.address])
-        if (
-            account.fetched
-            and not history.notes
-            and histories.has_fetched(self._store, account.address)
-        ):
-            return assessment, True
-        why = ", and ".join(history.notes) or "the start of its history is no longer stored"
-        return _as_partial(assessment, why), False
-
-    def _save(
-        self, model: str, wanted: Sequence[Account], judged: dict[str, tuple[Assessment, bool]]
-    ) -> None:
-        rows, alerts = [], []
-        for account in wanted:
-            assessment, complete = judged[account.address]
-            rows.append(
-                {
-                    "key": account.address,
-                    "count": account.transfers,
-                    "verdict": assessment.verdict.value,
-                    "score": assessment.score,
-                    "findings": assessment.findings,
-                    "complete": complete,
-                }
-            )
-            if assessment.verdict.rank >= Verdict.ELEVATED.rank:
-                alerts.append((account, _alert(assessment, account.last_block)))
-        # An account that changed meanwhile, through a block or a reorganisation, stays stale.
-        unchanged = accounts.update().where(
-            accounts.c.address == sa.bindparam("key"), accounts.c.transfers == sa.bindparam("count")
-        )
-        update = unchanged.values(
-            stale=False, scored_transfers=accounts.c.transfers, model=model, scored=time.time()
-        )
+    def _save(self, model: str, scores: Sequence[Scored]) -> None:
+        flagged = {s.account.address: s for s in scores if s.assessment.verdict in FLAGGED}
         with self._store.writing() as connection:
-            self._store.lock(connection, BLOCKS_LOCK)
-            connection.execute(update, rows)
-            current = [
-                alert
-                for account, alert in alerts
-                if self.find(account.address).transfers == account.transfers
+            accounts.save_scores(self._store, connection, model, scores)
+            now = accounts.find_accounts(self._store, flagged, connection).values()
+            saved = [
+                flagged[a.address] for a in now if a.revision == flagged[a.address].account.revision
             ]
-            raise_alerts(self._store, connection, (a for a in current if self._reports(a.finding)))
+            raise_alerts(self._store, connection, self._alerts(saved))
+
+    def _alerts(self, scores: Iterable[Scored]) -> list[Alert]:
+        alerts = (
+            Alert(_finding(s.assessment), Origin.ACCOUNT, None, s.account.last_block)
+            for s in scores
+        )
+        return [alert for alert in alerts if self._reports(alert.finding)]
 
 
-def _alert(assessment: Assessment, block: int) -> Alert:
-    address = assessment.subject
-    hit = model_hit(assessment, assessment.verdict, address, f"{address} {risky_account.CLAIM}")
-    return Alert(hit.finding(risky_account.RULE.id), Origin.ACCOUNT, None, block)
+def _differs(before: Account, scored: Scored, model: str) -> bool:
+    """Whether the score needs saving. A look-up that changes nothing takes no turn to write."""
+    same = before == scored.account and (before.model, before.verdict) == (
+        model,
+        scored.assessment.verdict,
+    )
+    return before.id is not None and (before.stale or not same)
+
+
+def _finding(assessment: Assessment) -> Finding:
+    address, findings = assessment.subject, assessment.findings
+    first, reasons = findings[0], [finding.sentence for finding in findings]
+    claim = "behaves like known fraud" if from_model(first) else "deals with listed parties"
+    sentences = [f"{address} {claim}", *(r[:1].upper() + r[1:] for r in reasons[:3])]
+    hashes = [h for finding in findings for h in finding.evidence.get("transactions", ())]
+    evidence = {
+        "address": address,
+        "score": assessment.score,
+        "reasons": reasons,
+        "transactions": list(dict.fromkeys(hashes))[:10],
+    }
+    return Finding(
+        RULE, assessment.verdict, ". ".join(sentences), evidence, first.source, first.remedy
+    )

@@ -10,48 +10,82 @@ from collections.abc import Sequence
 import polars as pl
 
 from chainsieve.chain.encoding import to_hex
-from chainsieve.chain.tokens import ETHER, KNOWN_TOKENS, balance_calldata
-from chainsieve.sources.node import Call, Node, RpcError, as_bytes, as_number
-from chainsieve.sources.transfers import Kind
+from chainsieve.chain.tokens import ETHER, balance_calldata
+from chainsieve.sources.node import Call, Node, NodeError, as_bytes, as_number
+from chainsieve.sources.transfers import History, Kind
+
+# Unseen income up to the larger of these does not count, since any stranger can send it.
+_SLACK_DOLLARS = 5
+_SLACK_SHARE = 0.01
 
 
-def complete_accounts(
-    node: Node, transfers: pl.DataFrame, addresses: Sequence[str], block: int
-) -> set[str]:
-    """Those of the accounts whose nonce and balances at this block the transfers account for."""
-    nonces: defaultdict[str, list[int]] = defaultdict(list)
-    held: dict[str, Counter[str]] = {address: Counter({ETHER: 0}) for address in addresses}
-    seen = transfers.filter(pl.col("block") <= block, pl.col("asset").is_in(list(KNOWN_TOKENS)))
-    columns = "kind", "from", "to", "asset", "value", "nonce", "failed"
-    for kind, sender, recipient, asset, value, nonce, failed in seen.select(columns).iter_rows():
-        if kind == Kind.NORMAL:
-            nonces[sender].append(nonce)
-        for party, sign in (sender, -1), (recipient, 1):
-            if party in held and not failed:
-                held[party][asset] += sign * int(value)
+def are_complete(
+    node: Node, history: History, addresses: Sequence[str], block: int
+) -> dict[str, bool]:
+    """Whether the transfers account for each one's nonce and balances at this block.
 
-    # Fees only lower a balance. More than was seen to arrive means unseen income.
-    ceilings: list[tuple[str, Call, int]] = []
-    tag = hex(block)
-    for address, balances in held.items():
-        sent = len(nonces[address])
-        if max(nonces[address], default=-1) != sent - 1 or min(balances.values()) < 0:
-            continue
-        ceilings.append((address, ("eth_getTransactionCount", [address, tag]), sent))
-        for asset, amount in balances.items():
+    An account is left out if the node did not say.
+    """
+    tag, complete = hex(block), dict.fromkeys(addresses, False)
+    asked: list[tuple[str, Call, float]] = []
+    for address, (nonce, balances) in _ceilings(history, addresses, block).items():
+        complete[address] = True
+        asked.append((address, ("eth_getTransactionCount", [address, tag]), nonce))
+        for asset, most in balances.items():
             token_call = {"to": asset, "data": to_hex(balance_calldata(address))}
             call: Call = (
                 ("eth_getBalance", [address, tag])
                 if asset == ETHER
                 else ("eth_call", [token_call, tag])
             )
-            ceilings.append((address, call, amount))
-    answers = node.batch([call for _, call, _ in ceilings])
-    partial = {
-        address
-        for (address, (method, _), ceiling), answer in zip(ceilings, answers, strict=True)
-        if isinstance(answer, RpcError)
-        or ceiling
-        < (int.from_bytes(as_bytes(answer)) if method == "eth_call" else as_number(answer))
+            asked.append((address, call, most))
+    answers = node.batch([call for _, call, _ in asked])
+    unanswered = set()
+    for (address, (method, _), most), answer in zip(asked, answers, strict=True):
+        try:
+            found = (
+                int.from_bytes(as_bytes(answer)[:32]) if method == "eth_call" else as_number(answer)
+            )
+        except NodeError:
+            unanswered.add(address)
+        else:
+            complete[address] &= found <= most
+    return {a: whole for a, whole in complete.items() if not (whole and a in unanswered)}
+
+
+def _ceilings(
+    history: History, addresses: Sequence[str], block: int
+) -> dict[str, tuple[int, dict[str, float]]]:
+    """The nonce and the most of each asset that an account can have, if nothing was missed.
+
+    One whose own transfers show a gap is left out. Fees only lower a balance.
+    """
+    network, nonces = history.network, defaultdict[str, list[int]](list)
+    held = {address: Counter({ETHER: 0}) for address in addresses}
+    income = Counter[tuple[str, str]]()
+    seen = history.transfers.filter(
+        pl.col("block") <= block,
+        pl.col("asset").is_in(list(network.tokens)),
+        pl.any_horizontal(pl.col("from", "to").is_in(list(addresses))),
+    )
+    columns = "kind", "from", "to", "asset", "value", "nonce", "failed"
+    for kind, sender, recipient, asset, value, nonce, failed in seen.select(columns).iter_rows():
+        amount = 0 if failed else int(value)
+        if kind == Kind.NORMAL and nonce is not None:
+            nonces[sender].append(nonce)
+        if sender in held:
+            held[sender][asset] -= amount
+        if recipient in held:
+            held[recipient][asset] += amount
+            income[recipient, asset] += amount
+
+    def slack(address: str, asset: str) -> float:
+        price = network.dollars(1, asset)
+        return max(_SLACK_DOLLARS / price if price else 0, _SLACK_SHARE * income[address, asset])
+
+    return {
+        address: (sent, {asset: left + slack(address, asset) for asset, left in balances.items()})
+        for address, balances in held.items()
+        if (sent := len(nonces[address])) == max(nonces[address], default=-1) + 1
+        and all(left >= -slack(address, asset) for asset, left in balances.items())
     }
-    return {address for address, _, _ in ceilings} - partial

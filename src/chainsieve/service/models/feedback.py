@@ -41,7 +41,7 @@ _BOOSTING = {
 
 
 @dataclass(frozen=True, slots=True)
-class Showing:
+class HeldOutResult:
     """How a model does on the held-out labels. The counts are at its own thresholds."""
 
     id: str
@@ -53,7 +53,7 @@ class Showing:
     high_false_alarms: int
 
     @classmethod
-    def of(cls, model: Model, test: Dataset) -> "Showing":
+    def of(cls, model: Model, test: Dataset) -> "HeldOutResult":
         fraud, ordinary = _scores_by_class(model, test)
         own, budget = model.thresholds, Thresholds.from_ordinary_scores(ordinary).elevated
         return cls(
@@ -83,7 +83,7 @@ def train_from_store(
         old = model_versions.current_model(store, "accounts")
         train, test = _divided(_labelled(store, old), old)
         new = _within_traffic(_continued(old, train), old, traffic_features(store, old))
-        before, after = Showing.of(old, test), Showing.of(new, test)
+        before, after = HeldOutResult.of(old, test), HeldOutResult.of(new, test)
         objection = _objection(before, after, old, test)
         if out is not None:
             save_model(new, out)
@@ -111,6 +111,11 @@ def _labelled(store: Store, model: Model) -> Dataset:
         if (
             count := sum(labels[address] == label for address in addresses)
         ) < 2 * FEWEST_OF_A_CLASS:
+            if (given := sum(each == label for each in labels.values())) >= 2 * FEWEST_OF_A_CLASS:
+                raise InputError(
+                    f"only {count} of the {given:,} accounts labelled {name} have enough stored "
+                    "history to score: keep their exports, or give `serve` an explorer"
+                )
             raise _too_few(f"{count} accounts with a history are labelled {name}")
     classes = np.array([labels[address] for address in addresses], np.int8)
     return Dataset(features, model.feature_names, classes, ids=np.array(addresses))
@@ -139,6 +144,13 @@ def _divided(labelled: Dataset, old: Model) -> tuple[Dataset, Dataset]:
     for side, part in (("to learn from", train), ("to test on", test)):
         ordinary, fraud = np.bincount(part.labels, minlength=2)
         if min(ordinary, fraud) < FEWEST_OF_A_CLASS:
+            would_be = np.bincount(labelled.labels[np.array(drawn)[first][family]], minlength=2)
+            if part is test and min(would_be) >= FEWEST_OF_A_CLASS:
+                raise InputError(
+                    f"model {old.id} was trained on {int(seen.sum()):,} of the {len(labelled):,} "
+                    f"labelled accounts, so they cannot test it: that leaves {fraud} fraud and "
+                    f"{ordinary} ordinary ones. Label accounts that it has not seen"
+                )
             raise _too_few(f"that leaves {fraud} fraud and {ordinary} ordinary accounts {side}")
     return train, test
 
@@ -202,7 +214,9 @@ def _scores_by_class(model: Model, test: Dataset) -> tuple[Array, Array]:
     return scores[test.labels == 1], scores[test.labels == 0]
 
 
-def _objection(before: Showing, after: Showing, old: Model, test: Dataset) -> str | None:
+def _objection(
+    before: HeldOutResult, after: HeldOutResult, old: Model, test: Dataset
+) -> str | None:
     """Why the candidate is worse, if it is."""
     if after.recall_at_1pct_fpr < before.recall_at_1pct_fpr:
         return "it catches less fraud at 1% false alarms"

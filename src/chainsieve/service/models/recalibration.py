@@ -9,13 +9,14 @@ import sqlalchemy as sa
 from chainsieve.accounts.features import account_features
 from chainsieve.accounts.measures import Array
 from chainsieve.accounts.names import MEASURE_NAMES
-from chainsieve.entities.lists import BLOCKED, AddressLists
+from chainsieve.entities.lists import AddressLists
 from chainsieve.models.model import HIGH_BUDGET, Model, Thresholds
 from chainsieve.service.models.versions import current_model, promote
 from chainsieve.service.refusals import ConflictError
-from chainsieve.service.store import histories, tables
+from chainsieve.service.store import tables
+from chainsieve.service.store.accounts import find_accounts
 from chainsieve.service.store.database import Store, chunks
-from chainsieve.sources.transfers import History
+from chainsieve.service.store.histories import histories_of
 
 FEWEST_ACCOUNTS = round(1 / HIGH_BUDGET)
 MOST_ACCOUNTS = 10_000
@@ -32,33 +33,34 @@ class Recalibration:
 
     @property
     def summary(self) -> str:
+        limits = self.old.elevated, self.old.high, self.new.elevated, self.new.high
+        a, b, c, d = distinctly(limits)
         return (
-            f"On {self.accounts:,} accounts, elevated {self.old.elevated:.3f} and high "
-            f"{self.old.high:.3f} flag {self.old_flagged_share:.1%}; elevated "
-            f"{self.new.elevated:.3f} and high {self.new.high:.3f} flag "
+            f"On {self.accounts:,} accounts, elevated {a} and high {b} flag "
+            f"{self.old_flagged_share:.1%}; elevated {c} and high {d} flag "
             f"{self.new_flagged_share:.1%}."
         )
+
+
+def distinctly(scores: Sequence[float]) -> list[str]:
+    """With enough digits that scores which differ, from each other or from 1, read differently."""
+    values = {*scores, 1.0}
+    digits = next((n for n in range(3, 9) if len({f"{v:.{n}f}" for v in values}) == len(values)), 9)
+    return [f"{score:.{digits}f}" for score in scores]
 
 
 def stored_features(
     store: Store, model: Model, addresses: Sequence[str]
 ) -> tuple[list[str], Array]:
     """Those accounts whose stored history is long enough to judge, and the model's features."""
-    accounts = tables.accounts.c
-    small = accounts.fetched.is_(None) & (accounts.transfers <= histories.MOST_SCORED)
     columns = [MEASURE_NAMES.index(name) for name in model.feature_names]
     judged: list[str] = []
     rows = [np.empty((0, len(columns)))]
     for some in chunks(addresses):
-        with store.reading() as connection:
-            select = sa.select(accounts.address).where(accounts.address.in_(some), small)
-            watched = list(connection.scalars(select.order_by("address")))
-        batch = History(histories.watched_transfers(store, watched), histories.WATCHED_KINDS)
-        parts = [account_features(batch, watched)] if watched else []
-        parts += [
-            account_features(histories.stored_history(store, address), [address])
-            for address in sorted(set(some) - set(watched))
-        ]
+        known = sorted(find_accounts(store, some).values())
+        groups = [[a for a in known if not a.fetched], *([a] for a in known if a.fetched)]
+        stored = (histories_of(store, group) for group in groups if group)
+        parts = (account_features(history, history.owners) for history in stored)
         for part in parts:
             judged += part.addresses.filter(part.judgeable).to_list()
             rows.append(part.measures[part.judgeable][:, columns])
@@ -68,17 +70,17 @@ def stored_features(
 def traffic_features(store: Store, model: Model) -> Array:
     """Of the latest accounts with a whole history, but for any known to be fraud."""
     accounts, labels = tables.accounts.c, tables.labels.c
-    fraud = sa.exists().where(labels.address == accounts.address, labels.label == 1)
     latest = (
         sa.select(accounts.address)
-        .where(accounts.scored.is_not(None), accounts.score.is_not(None), accounts.complete, ~fraud)
+        .where(accounts.scored.is_not(None), accounts.score.is_not(None), accounts.complete)
         .order_by(accounts.scored.desc())
         .limit(MOST_ACCOUNTS)
     )
     with store.reading() as connection:
         addresses = connection.scalars(latest).all()
+        fraud = set(connection.scalars(sa.select(labels.address).filter_by(label=1)))
     lists = AddressLists.load()
-    unlisted = [a for a in addresses if not (hit := lists.finding(a)) or hit.id != BLOCKED]
+    unlisted = [a for a in addresses if a not in fraud and not lists.is_blocked(a)]
     return stored_features(store, model, unlisted)[1]
 
 

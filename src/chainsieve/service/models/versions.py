@@ -1,12 +1,12 @@
 """Which model is in use. Each promotion stacks on the last, and a rollback undoes the top one.
 
-Versions descend from the model that the service was started with. So `serve --model` with another
-file begins a new lineage, and a restart with the same one undoes nothing.
+Versions descend from the last model that a service was started with by name. So `serve --model`
+with another file begins a new lineage, while a start with the same one, or none, undoes nothing.
 """
 
 import threading
 import time
-from typing import Literal
+from typing import Any, Literal, NamedTuple, Protocol
 
 import sqlalchemy as sa
 
@@ -16,14 +16,13 @@ from chainsieve.errors import InputError
 from chainsieve.models.files import model_bytes, model_from_bytes, shipped_model
 from chainsieve.models.model import Model
 from chainsieve.progress import log
-from chainsieve.service.core import Service
-from chainsieve.service.refusals import ConflictError
+from chainsieve.service.refusals import ConflictError, NotFoundError
 from chainsieve.service.store.console_tables import model_versions as versions
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.records import Record
 
 Subject = Literal["accounts", "contracts"]
-Origin = Literal["start", "upload", "training", "recalibration"]
+Origin = Literal["start", "upload", "training", "recalibration", "restore"]
 
 SUBJECTS: tuple[Subject, ...] = ("accounts", "contracts")
 
@@ -110,40 +109,93 @@ def _insert(
     connection.execute(insert, row)
 
 
-def roll_back(store: Store, subject: str) -> None:
+class Rollback(NamedTuple):
+    undone: Version
+    model: str
+    """The id of the model that is in use again."""
+
+    @property
+    def summary(self) -> str:
+        undone = self.undone
+        return (
+            f"Rolled back version {undone.id} (model {undone.model}). "
+            f"Now using model {self.model} for {undone.subject}."
+        )
+
+
+def roll_back(store: Store, subject: str, version: int | None = None) -> Rollback:
+    """Undo the current version, provided that it is `version`, if that is given."""
     with store.writing() as connection:
         store.lock(connection, _VERSIONS_LOCK)
         top = _top(store, connection, subject)
+        if version is not None and (top is None or top.id != version):
+            raise ConflictError(f"version {version} is not the one in use for {subject}")
         if top is None or top.origin == "start":
             raise ConflictError(f"there is no earlier model for {subject} to go back to")
         connection.execute(versions.update().filter_by(id=top.id).values(rolled_back=time.time()))
+        below = _top(store, connection, subject)
+    return Rollback(top, below.model if below else shipped_model(subject).id)
 
 
-def model_in_use(service: Service, subject: str) -> Model:
-    return (service.account_scorer if subject == "accounts" else service.contract_scorer).model
+def restore(store: Store, version: int, actor: str) -> Model:
+    """Put any stored version's model into use again, as a new version."""
+    with store.reading() as connection:
+        content = connection.scalar(sa.select(versions.c.content).filter_by(id=version))
+    if content is None:
+        raise NotFoundError(f"there is no version {version}")
+    model = model_from_bytes(content, f"the stored version {version}")
+    promote(store, model, "restore", f"Version {version} again.", actor)
+    return model
 
 
-class Follower:
+def start_from(store: Store, model: Model) -> None:
+    """Make this model's lineage the current one, with any versions that it has."""
+    is_shipped = model.id == shipped_model(model.subject).id
+    with store.writing() as connection:
+        store.lock(connection, _VERSIONS_LOCK)
+        store.put(connection, f"models.{model.subject}", _SHIPPED if is_shipped else model.id)
+        if not is_shipped and _top(store, connection, model.subject) is None:
+            _insert(store, connection, model, "start", "given with --model", "serve")
+
+
+class Scorers(Protocol):
+    @property
+    def account_scorer(self) -> AccountScorer: ...
+
+    @property
+    def contract_scorer(self) -> ContractScorer: ...
+
+    def use_model(self, model: Model) -> None: ...
+
+
+def model_in_use(scorers: Scorers, subject: str) -> Model:
+    return (scorers.account_scorer if subject == "accounts" else scorers.contract_scorer).model
+
+
+class ModelSync:
     """Keeps one service on the store's current models."""
 
-    def __init__(self, service: Service) -> None:
-        self._service, self._swapping = service, threading.Lock()
-        store = service.store
+    def __init__(self, store: Store, scorers: Scorers) -> None:
+        self._store, self._scorers, self._swapping = store, scorers, threading.Lock()
+
+    def start(self) -> None:
+        """Have every guard use the models that this one was given, if any, and then follow."""
         for subject in SUBJECTS:
-            given = model_in_use(service, subject)
-            is_shipped = given.id == shipped_model(subject).id
-            with store.writing() as connection:
-                store.lock(connection, _VERSIONS_LOCK)
-                store.put(connection, f"models.{subject}", _SHIPPED if is_shipped else given.id)
-                if not is_shipped and _top(store, connection, subject) is None:
-                    _insert(store, connection, given, "start", "given with --model", "serve")
+            if (given := model_in_use(self._scorers, subject)).id != shipped_model(subject).id:
+                start_from(self._store, given)
+        self.follow()
 
     def follow(self) -> None:
-        service = self._service
         with self._swapping:
             for subject in SUBJECTS:
-                version = current_version(service.store, subject)
+                version = current_version(self._store, subject)
                 wanted = version.model if version else shipped_model(subject).id
-                if wanted != model_in_use(service, subject).id:
-                    service.use_model(current_model(service.store, subject))
+                if wanted != model_in_use(self._scorers, subject).id:
+                    self._scorers.use_model(current_model(self._store, subject))
                     log.info("Now using model %s for %s", wanted, subject)
+
+
+def Follower(service: Any) -> ModelSync:  # TEMPORARY
+    models = ModelSync(service.store, service)
+    models.start()
+    return models

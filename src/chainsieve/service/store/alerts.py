@@ -42,12 +42,21 @@ class Alert(NamedTuple):
     origin: Origin
     hash: str | None
     block: int | None
+    sender: str | None = None
+    """Who sent the transaction."""
+
+    @property
+    def party(self) -> str | None:
+        evidence = self.finding.evidence
+        return evidence.get("watched") or evidence.get("victim")
 
     @property
     def key(self) -> str:
         """Equal for repeats: one transaction seen twice, or one account with the same verdict."""
         finding = self.finding
-        return f"{finding.id}:{finding.evidence['address']}:{self.hash or finding.severity}"
+        key = f"{finding.id}:{finding.evidence['address']}:{self.hash or finding.severity}"
+        # One transaction can touch several of the operator's addresses.
+        return f"{key}:{self.party}" if "watched" in finding.evidence else key
 
     def row(self) -> dict[str, Any]:
         finding = self.finding
@@ -64,13 +73,18 @@ class Alert(NamedTuple):
             "sentence": finding.sentence,
             "evidence": finding.evidence,
             "source": finding.source,
+            "remedy": finding.remedy,
+            "sender": self.sender,
+            "party": self.party,
         }
 
 
 def alerts_of(decision: Decision, origin: Origin, block: int | None = None) -> Iterator[Alert]:
     for finding in decision.findings:
         if finding.severity.rank >= Verdict.ELEVATED.rank:
-            yield Alert(finding, origin, decision.transaction.hash, block)
+            yield Alert(
+                finding, origin, decision.transaction.hash, block, decision.transaction.sender
+            )
 
 
 def raise_alerts(store: Store, connection: sa.Connection, raised: Iterable[Alert]) -> None:

@@ -2,48 +2,31 @@
 
 import statistics
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from chainsieve.accounts.features import MIN_EVENTS
 from chainsieve.chain.blocks import Block
-from chainsieve.chain.lookalikes import tail
+from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment
 from chainsieve.screening.facts import Lessons
 from chainsieve.screening.rule import Moment
-from chainsieve.service.store import alerts, tables
+from chainsieve.service.store import accounts, alerts, pairs, proximity, tables, transfers
+from chainsieve.service.store.accounts import BLOCKS_LOCK, UNSCORED
+from chainsieve.service.store.columns import packed, unpacked
 from chainsieve.service.store.database import Store, chunks
 from chainsieve.service.store.facts import Drain, Planted
-from chainsieve.service.store.histories import MOST_SCORED, UNSCORED, save_lessons
+from chainsieve.service.store.histories import forget_fetched
 from chainsieve.sources.transfers import Transfer
 
 POSITION = "watcher.position"
 """The `state` key of the last block that the watcher followed."""
 
-BLOCKS_LOCK = 0x626C6F636B
 _MARKET_BLOCKS = 25
-
-# An account is scored again once it has grown by a tenth, so the work stays linear in its size.
-_TOUCH = f"""
-INSERT INTO accounts
-    (address, signs, transfers, last_block, stored, stale, scored_transfers, complete)
-VALUES (?, ?, ?, ?, ?, ?, 0, FALSE)
-ON CONFLICT (address) DO UPDATE SET
-    signs = accounts.signs OR excluded.signs,
-    transfers = accounts.transfers + excluded.transfers,
-    last_block = CASE WHEN accounts.last_block > excluded.last_block
-        THEN accounts.last_block ELSE excluded.last_block END,
-    stored = excluded.stored,
-    stale = accounts.stale OR (
-        accounts.scored_transfers <= {MOST_SCORED}
-        AND (accounts.transfers + excluded.transfers >= {MIN_EVENTS}
-            OR accounts.fetched IS NOT NULL)
-        AND 10 * (accounts.transfers + excluded.transfers) >= 11 * accounts.scored_transfers)
-"""
+_RETRIED = 20
+_ADDRESS_BYTES = 20
 
 
 class NewContract(NamedTuple):
@@ -72,6 +55,51 @@ def block_hash(store: Store, number: int) -> str | None:
     return rows[0][0] if rows else None
 
 
+def start_at(store: Store, head: int) -> None:
+    """Have a new store begin with this block."""
+    if store.get(POSITION) is None:
+        with store.writing() as connection:
+            first = store.insert(tables.state).values(key=POSITION, value=head - 1)
+            connection.execute(first.on_conflict_do_nothing())
+
+
+def skip_block(store: Store, number: int) -> None:
+    """Move on without the next block, which becomes a gap."""
+    with store.writing() as connection:
+        store.lock(connection, BLOCKS_LOCK)
+        if store.get(POSITION, connection) == number - 1:
+            store.put(connection, POSITION, number)
+            _note_gap(store, connection, number)
+
+
+def note_gap(store: Store, number: int) -> None:
+    with store.writing() as connection:
+        _note_gap(store, connection, number)
+
+
+def _note_gap(store: Store, connection: sa.Connection, number: int) -> None:
+    tried = {"tried": time.time()}
+    insert = store.insert(tables.gaps).values(number=number, found=time.time(), **tried)
+    connection.execute(insert.on_conflict_do_update(index_elements=["number"], set_=tried))
+
+
+def gaps_to_retry(store: Store) -> list[int]:
+    """Some of the blocks that could not be read, those tried longest ago first."""
+    return [n for (n,) in store.look_up(f"SELECT number FROM gaps ORDER BY tried LIMIT {_RETRIED}")]
+
+
+def gap_count(store: Store) -> int:
+    return int(store.look_up("SELECT count(*) FROM gaps")[0][0])
+
+
+def watched_from_creation(store: Store, addresses: Sequence[str], position: int) -> list[str]:
+    """The contracts among these of which every block since their creation is stored."""
+    sql = f"""SELECT address FROM wanted CROSS JOIN contracts
+        WHERE address = a AND {position + 1} - block
+            = (SELECT count(*) FROM blocks WHERE number BETWEEN contracts.block AND {position})"""
+    return [address for (address,) in store.look_up_each(sql, zip(addresses))]
+
+
 def market_before(store: Store, number: int = 1 << 62) -> Moment:
     """The time and base fee of the last block before this one, and the recent gas price."""
     rows = store.look_up(
@@ -85,11 +113,58 @@ def market_before(store: Store, number: int = 1 << 62) -> Moment:
     return Moment(rows[0][0], int(rows[0][1] or 0), int(statistics.median_low(prices)))
 
 
-def add_block(store: Store, digest: Digest, *, following: bool) -> bool:
-    """Store it all or nothing. False if another watcher was first."""
+def add_block(
+    store: Store, digest: Digest, lists: AddressLists | None = None, *, following: bool
+) -> bool:
+    """Store it all or nothing. False if another watcher was first.
+
+    The accounts near those that `lists` block are marked for their exposure to be worked out.
+    """
     block, now = digest.block, time.time()
-    price = block.usual_gas_price
-    row = {
+    weights = transfers.weights_of(digest.transfers, store.network)
+    weighed = list(zip(digest.transfers, weights, strict=True))
+    counts = transfers.counts_of((row.sender, row.recipient, *both) for row, both in weighed)
+    signers = {tx.sender for tx in block.transactions if not tx.is_system}
+    with store.writing() as connection:
+        store.lock(connection, BLOCKS_LOCK)
+        if following and not _move_on(store, connection, block):
+            return False
+        insert = store.insert(tables.blocks).on_conflict_do_nothing()
+        row = _block_row(digest, set(counts), now)
+        if connection.scalar(insert.returning(tables.blocks.c.number), row) is None:
+            return False
+        connection.execute(tables.gaps.delete().filter_by(number=block.number))
+        parties = accounts.touch(store, connection, counts, signers, block.number)
+        ids = {address: id_ for address, (id_, _) in parties.items()}
+        transfers.add_transfers(store, connection, block.number, weighed, ids, digest.lessons.sent)
+        if not following:
+            accounts.check_again(connection, list(ids.values()))
+        if lists is not None:
+            proximity.mark_block(store, connection, lists, parties, block.number)
+        pairs.save_payees(store, connection, digest.lessons, block.number)
+        pairs.save_planted(store, connection, digest.planted, block.number)
+        pairs.save_drains(store, connection, digest.drains, block.number)
+        _add_contracts(store, connection, digest, now)
+        alerts.raise_alerts(store, connection, digest.alerts)
+        alerts.include(store, connection, [tx.hash for tx in block.transactions], block.number)
+        store.count(connection, {"blocks": 1, "transactions": len(block.transactions)})
+    return True
+
+
+def _move_on(store: Store, connection: sa.Connection, block: Block) -> bool:
+    parent = sa.select(tables.blocks.c.hash).filter_by(number=block.number - 1)
+    in_turn = store.get(POSITION, connection) == block.number - 1
+    if not in_turn or connection.scalar(parent) not in (None, block.parent):
+        return False
+    store.put(connection, POSITION, block.number)
+    return True
+
+
+def _block_row(digest: Digest, parties: set[str], now: float) -> dict[str, object]:
+    block, price = digest.block, digest.block.usual_gas_price
+    firsts = {payer for payer, _ in digest.lessons.payees}
+    firsts |= {each.victim for each in digest.planted} | {each.spender for each in digest.drains}
+    return {
         "number": block.number,
         "hash": block.hash,
         "time": block.time,
@@ -98,52 +173,14 @@ def add_block(store: Store, digest: Digest, *, following: bool) -> bool:
         "usual_gas_price": None if price is None else float(price),
         "traced": all(outcome.inner is not None for outcome in block.outcomes.values()),
         "stored": now,
+        "unseen": b"".join(map(packed, sorted(firsts - parties))),
     }
-    with store.writing() as connection:
-        store.lock(connection, BLOCKS_LOCK)
-        if following:
-            parent = sa.select(tables.blocks.c.hash).filter_by(number=block.number - 1)
-            in_turn = store.get(POSITION, connection) == block.number - 1
-            if not in_turn or connection.scalar(parent) not in (None, block.parent):
-                return False
-            store.put(connection, POSITION, block.number)
-        insert = store.insert(tables.blocks).on_conflict_do_nothing()
-        if connection.scalar(insert.returning(tables.blocks.c.number), row) is None:
-            return False
-        store.insert_rows(connection, tables.transfers, Transfer._fields, digest.transfers)
-        _touch_accounts(store, connection, digest, now)
-        save_lessons(store, connection, digest.lessons, block.number)
-        for table, rows in (
-            (tables.planted, [(p[0], tail(p[1]), *p[1:], block.number) for p in digest.planted]),
-            (tables.drainers, [(*drain, block.number) for drain in digest.drains]),
-        ):
-            store.insert_rows(connection, table, table.c.keys(), rows, "ON CONFLICT DO NOTHING")
-        _add_contracts(store, connection, digest, now)
-        alerts.raise_alerts(store, connection, digest.alerts)
-        alerts.include(store, connection, [tx.hash for tx in block.transactions], block.number)
-        store.count(connection, {"blocks": 1, "transactions": len(block.transactions)})
-    return True
-
-
-def _appearances(parties: Sequence[Sequence[str | None]]) -> Counter[str]:
-    return Counter(address for pair in parties for address in set(pair) if address)
-
-
-def _touch_accounts(store: Store, connection: sa.Connection, digest: Digest, now: float) -> None:
-    signers = {tx.sender for tx in digest.block.transactions}
-    counts = _appearances([(transfer.sender, transfer.recipient) for transfer in digest.transfers])
-    rows = [
-        (address, address in signers, count, digest.block.number, now, count >= MIN_EVENTS)
-        for address, count in sorted(counts.items())
-    ]
-    store.execute_many(connection, _TOUCH, rows)
 
 
 def _add_contracts(store: Store, connection: sa.Connection, digest: Digest, now: float) -> None:
     table = tables.contracts
-    for assessment, creator, hash_, by_factory, model in digest.contracts:
-        connection.execute(table.delete().filter_by(address=assessment.subject))  # CREATE2 again.
-        row = {
+    rows = [
+        {
             "address": assessment.subject,
             "creator": creator,
             "hash": hash_,
@@ -157,33 +194,35 @@ def _add_contracts(store: Store, connection: sa.Connection, digest: Digest, now:
             "model": model,
             "stored": now,
         }
-        connection.execute(table.insert(), row)
+        for assessment, creator, hash_, by_factory, model in digest.contracts
+    ]
+    for some in chunks(rows):
+        again = table.c.address.in_([row["address"] for row in some])  # As CREATE2 allows.
+        connection.execute(table.delete().where(again))
+        connection.execute(table.insert(), some)
 
 
 def drop_block(store: Store, number: int) -> None:
     """Undo the last block that was followed, after a reorganisation."""
-    accounts, transfers, fetched = tables.accounts, tables.transfers, tables.fetched_histories
+    blocks, known = tables.blocks, tables.accounts.c
     with store.writing() as connection:
         store.lock(connection, BLOCKS_LOCK)
         if store.get(POSITION, connection) != number:
             return
         store.put(connection, POSITION, number - 1)
-        connection.execute(tables.blocks.delete().filter_by(number=number))
-        for table in tables.sent, tables.payees, tables.contracts, tables.planted, tables.drainers:
-            connection.execute(table.delete().filter_by(block=number))
-        dropped = transfers.delete().filter_by(block=number)
-        parties = connection.execute(dropped.returning(transfers.c.sender, transfers.c.recipient))
-        counts = sorted(_appearances(parties.all()).items())
-        store.execute_many(
-            connection,
-            "UPDATE accounts SET transfers = transfers - ?, last_block = ? WHERE address = ?",
-            [(count, number - 1, address) for address, count in counts],
-        )
-        for some in chunks([address for address, _ in counts]):
-            unscored = accounts.update().where(accounts.c.address.in_(some))
-            connection.execute(unscored.values(stale=True, **UNSCORED))
-        doubtful = fetched.delete().where(fetched.c.through_block >= number)
-        for some in chunks(connection.scalars(doubtful.returning(fetched.c.address)).all()):
-            unfetched = accounts.update().where(accounts.c.address.in_(some))
-            connection.execute(unfetched.values(stale=True, fetched=None, **UNSCORED))
+        dropped = blocks.delete().filter_by(number=number).returning(blocks.c.unseen)
+        unseen = connection.scalar(dropped) or b""
+        parties = [
+            unpacked(unseen[at : at + _ADDRESS_BYTES])
+            for at in range(0, len(unseen), _ADDRESS_BYTES)
+        ]
+        counts = transfers.remove_transfers(connection, transfers.block_ids(number))
+        for some in chunks(list(counts)):
+            parties += connection.scalars(sa.select(known.address).where(known.id.in_(some)))
+        accounts.take_back(store, connection, counts, number)
+        doubtful = tables.fetched_histories.c.through_block >= number
+        owners = forget_fetched(store, connection, doubtful)
+        accounts.mark_addresses(connection, owners, **UNSCORED)
+        pairs.forget_since(connection, parties + owners, number)
+        connection.execute(tables.contracts.delete().filter_by(block=number))
         alerts.retract(store, connection, number)

@@ -43,6 +43,7 @@ webhooks = Table(
     Column("failures", Integer, nullable=False),  # In a row.
     Column("paused_until", Double, nullable=False),
     Column("problem", Text),
+    Column("gone", Double),  # When the receiver answered 410.
     sqlite_autoincrement=True,
 )
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -13,14 +14,19 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from chainsieve.chain.networks import Network
+from chainsieve.chain_settings import find_network
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Finding
-from chainsieve.service.store import tables
+from chainsieve.progress import log
+from chainsieve.service.store import schema, tables
 from chainsieve.service.store.columns import Text, storable
 from chainsieve.storage import home
 
 T = TypeVar("T")
 AlertHook = Callable[[sa.Connection, str, Sequence[int]], None]
+
+OLDEST_SQLITE = 3, 35  # For RETURNING.
 
 _WAIT_SECONDS = 20
 _IDLE_READERS = 10
@@ -36,6 +42,23 @@ class StoreError(ServiceError):
 
     is_permanent = False
     """Whether the fault lies in what was written, so that trying again cannot help."""
+
+
+class NoStore(InputError):
+    """There is no store at that place."""
+
+
+def sqlite_path(location: str | Path | None) -> Path | None:
+    """The store's file, or `None` for PostgreSQL."""
+    location = str(location or home() / "chainsieve.db").removeprefix("sqlite:///")
+    if location.startswith(("postgresql:", "postgres:", "postgresql+")):
+        return None
+    if "://" in location:
+        raise InputError("the store must be a SQLite file or a postgresql:// URL")
+    try:
+        return Path(location).expanduser()
+    except RuntimeError:
+        raise InputError(f"the store's path names no user's home: {location}") from None
 
 
 def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -68,6 +91,9 @@ def findings_from(stored: Any) -> tuple[Finding, ...]:
 
 
 def _sqlite_engine(path: Path) -> sa.Engine:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        oldest = ".".join(map(str, OLDEST_SQLITE))
+        raise InputError(f"the store needs SQLite {oldest} or later, not {sqlite3.sqlite_version}")
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
         path.touch(0o600)  # It will hold signed transactions.
@@ -109,17 +135,16 @@ def _engine(url: str | sa.URL, **options: Any) -> sa.Engine:
 class Store:
     """An open database at the current schema. Threads may share it; every method blocks."""
 
-    def __init__(self, location: str | Path | None = None) -> None:
-        """`location` is a SQLite file, a `sqlite:///` URL or a `postgresql://` URL."""
-        location = str(location or home() / "chainsieve.db").removeprefix("sqlite:///")
-        self.is_local = not location.startswith(("postgresql:", "postgres:", "postgresql+"))
-        if self.is_local and "://" in location:
-            raise InputError("the store must be a SQLite file or a postgresql:// URL")
-        self.engine = (
-            _sqlite_engine(Path(location).expanduser())
-            if self.is_local
-            else _postgres_engine(location)
-        )
+    def __init__(self, location: str | Path | None = None, *, upgrade: bool = True) -> None:
+        """`location` is a SQLite file, a `sqlite:///` URL or a `postgresql://` URL.
+
+        Without `upgrade`, a store that is absent or has another schema is refused, unchanged.
+        """
+        path = sqlite_path(location)
+        if path and not upgrade and not path.exists():
+            raise NoStore(f"there is no store at {path}")
+        self.is_local = path is not None
+        self.engine = _sqlite_engine(path) if path else _postgres_engine(str(location))
         self.alert_hooks: list[AlertHook] = []
         """Called inside the transaction with `raised`, `retracted` or `final` and the alert ids."""
         self._errors = (
@@ -133,7 +158,11 @@ class Store:
             threading.Lock() if self.is_local else nullcontext()
         )
         self._idle_readers: list[Any] = []
-        self._migrate()
+        try:
+            self._settle_schema(upgrade)
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -145,6 +174,11 @@ class Store:
         while self._idle_readers:
             self._idle_readers.pop().close()
         self.engine.dispose()
+
+    @cached_property
+    def network(self) -> Network:
+        """The chain that it serves."""
+        return find_network(self.get("chain_id"))
 
     def _failure(self, error: Exception) -> StoreError:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
@@ -196,15 +230,26 @@ class Store:
             reader.close()
         return rows
 
-    def look_up_each(self, sql: str, keys: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    def look_up_each(
+        self, sql: str, keys: Iterable[tuple[Any, ...]], within: sa.Connection | None = None
+    ) -> list[Any]:
         """A query that reads the distinct keys from the table `wanted`, in columns `a` and `b`."""
-        rows = []
+        rows: list[Any] = []
         for some in chunks(list(dict.fromkeys(keys))):
-            width = len(some[0])
+            width, parameters = len(some[0]), tuple(chain.from_iterable(some))
             values = ",".join([f"({','.join('?' * width)})"] * len(some))
             query = f"WITH wanted({','.join('ab'[:width])}) AS (VALUES {values}) {sql}"
-            rows += self.look_up(query, *chain.from_iterable(some))
+            if within is None:
+                rows += self.look_up(query, *parameters)
+            else:
+                rows += within.exec_driver_sql(self._for_driver(query), parameters).all()
         return rows
+
+    def ids_for_each(self, table: str, select: str) -> str:
+        """SQL for the ids that `select`, with its own LIMIT, gives for each row of `wanted`."""
+        if self.is_local:
+            return f"SELECT e.id FROM wanted CROSS JOIN {table} e WHERE e.id IN ({select})"
+        return f"SELECT e.id FROM wanted, LATERAL ({select}) e"
 
     def _new_reader(self) -> Any:
         try:
@@ -281,18 +326,19 @@ class Store:
         with self.writing() as connection:
             return connection.scalar(upsert.returning(table.c.name)) is not None
 
-    def _migrate(self) -> None:
-        from alembic import command
-        from alembic.config import Config
-        from alembic.util import CommandError
-
-        config = Config()
-        scripts = str(Path(__file__).with_name("migrations"))
-        config.set_main_option("script_location", scripts.replace("%", "%%"))
+    def _settle_schema(self, upgrade: bool) -> None:
+        with self.reading() as connection:
+            revision = schema.revision_of(connection)
+        if revision == schema.LATEST:
+            return
+        if revision is not None and revision not in schema.REVISIONS:
+            raise InputError("the store was written by a newer chainsieve: upgrade")
+        if not upgrade:
+            if revision is None:
+                raise NoStore("the store is empty")
+            raise InputError("the store is from an older chainsieve: `serve` upgrades it")
+        if revision is not None:
+            log.info("Upgrading the store, which takes about a minute for each gigabyte")
         with self.writing() as connection:
             self.lock(connection, _MIGRATION_LOCK)
-            config.attributes["connection"] = connection
-            try:
-                command.upgrade(config, "head")
-            except CommandError:
-                raise InputError("the store was written by a newer chainsieve: upgrade") from None
+            schema.migrate(connection)

@@ -8,32 +8,16 @@ from typing import Any, NamedTuple
 
 from chainsieve.findings import Assessment, Verdict
 from chainsieve.screening.facts import PAST_LENGTH, Payee, Sent
+from chainsieve.service.store.accounts import Account
+from chainsieve.service.store.accounts import find_accounts as accounts
+from chainsieve.service.store.columns import packed, unpacked
 from chainsieve.service.store.database import Store, findings_from
+from chainsieve.service.store.transfers import sent_by
+
+__all__ = ["Account", "accounts", "contracts", "drainers", "past", "payees", "planted"]
 
 Tail = tuple[str, str]
 """An account, and the `lookalikes.tail` of the addresses that are wanted."""
-
-
-class Account(NamedTuple):
-    address: str
-    signs: bool = False
-    """It has sent a transaction, so it is no contract."""
-    transfers: int = 0
-    last_block: int = 0
-    complete: bool = False
-    fetched: float | None = None
-    """When an explorer was last asked."""
-    model: str | None = None
-    verdict: str | None = None
-    score: float | None = None
-    findings: object = None
-
-    @property
-    def assessment(self) -> Assessment | None:
-        if self.verdict is None:
-            return None
-        verdict = Verdict(self.verdict)
-        return Assessment(self.address, verdict, self.score, findings_from(self.findings))
 
 
 class StoredContract(NamedTuple):
@@ -67,11 +51,6 @@ def _grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
     return groups
 
 
-def accounts(store: Store, addresses: Iterable[str]) -> dict[str, Account]:
-    sql = f"SELECT {', '.join(Account._fields)} FROM wanted CROSS JOIN accounts WHERE address = a"
-    return {row[0]: Account(*row) for row in store.look_up_each(sql, zip(addresses))}
-
-
 def contracts(store: Store, addresses: Iterable[str]) -> dict[str, StoredContract]:
     """Of these addresses, the contracts whose creation was watched."""
     sql = """SELECT address, verdict, score, findings, kind, time, model
@@ -89,26 +68,41 @@ def contracts(store: Store, addresses: Iterable[str]) -> dict[str, StoredContrac
 def payees(store: Store, tails: Iterable[Tail]) -> dict[Tail, list[Payee]]:
     sql = """SELECT a, b, payee, time, hash
         FROM wanted CROSS JOIN payees WHERE payer = a AND tail = b"""
-    return _grouped((row[:2], Payee(*row[2:])) for row in store.look_up_each(sql, tails))
+    return _grouped(
+        ((unpacked(payer), tail), Payee(unpacked(payee), time, hash_ and unpacked(hash_)))
+        for payer, tail, payee, time, hash_ in store.look_up_each(sql, _packed(tails))
+    )
 
 
 def past(store: Store, senders: Iterable[str]) -> dict[str, list[Sent]]:
     """Each sender's latest `PAST_LENGTH` transactions, oldest first."""
-    sql = f"""SELECT {", ".join(Sent._fields)} FROM wanted CROSS JOIN sent
-        WHERE sender = a AND nonce >= coalesce(
-            (SELECT nonce FROM sent WHERE sender = a
-                ORDER BY nonce DESC LIMIT 1 OFFSET {PAST_LENGTH - 1}), -1000000000)"""
-    return _grouped((row[0], Sent(*row)) for row in sorted(store.look_up_each(sql, zip(senders))))
+    by_nonce = {(sent.sender, sent.nonce): sent for sent in sent_by(store, senders, PAST_LENGTH)}
+    found = _grouped((sender, sent) for (sender, _), sent in sorted(by_nonce.items()))
+    return {sender: each[-PAST_LENGTH:] for sender, each in found.items()}
 
 
 def planted(store: Store, tails: Iterable[Tail]) -> dict[Tail, list[Planted]]:
     """The first planting of each address."""
     sql = """SELECT a, b, address, time, hash
         FROM wanted CROSS JOIN planted WHERE victim = a AND tail = b"""
-    return _grouped((row[:2], Planted(row[0], *row[2:])) for row in store.look_up_each(sql, tails))
+    return _grouped(
+        ((unpacked(victim), tail), Planted(*_meeting(victim, *rest)))
+        for victim, tail, *rest in store.look_up_each(sql, _packed(tails))
+    )
 
 
 def drainers(store: Store, addresses: Iterable[str]) -> dict[str, list[Drain]]:
     """What each of these spenders took, once for each victim."""
     sql = "SELECT spender, victim, time, hash FROM wanted CROSS JOIN drainers WHERE spender = a"
-    return _grouped((row[0], Drain(*row)) for row in store.look_up_each(sql, zip(addresses)))
+    rows = store.look_up_each(sql, zip(map(packed, addresses)))
+    return _grouped((unpacked(row[0]), Drain(*_meeting(*row))) for row in rows)
+
+
+def _packed(tails: Iterable[Tail]) -> list[tuple[bytes, str]]:
+    return [(packed(account), tail) for account, tail in tails]
+
+
+def _meeting(
+    one: bytes, other: bytes, time: int, hash_: bytes | None
+) -> tuple[str, str, int, str | None]:
+    return unpacked(one), unpacked(other), time, unpacked(hash_) if hash_ else None

@@ -1,129 +1,175 @@
-"""Account histories and scores in the store."""
+"""Accounts' histories: what an explorer or an export gave, and what the watcher saw."""
 
 import io
 import time
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import polars as pl
 import sqlalchemy as sa
 
-from chainsieve.chain.lookalikes import tail
-from chainsieve.screening.facts import PAST_LENGTH, Lessons, Sent, lessons_of
-from chainsieve.service.store import tables
+from chainsieve.screening.facts import PAST_LENGTH, lessons_of
+from chainsieve.service.store import accounts, pairs, tables
+from chainsieve.service.store.accounts import BLOCKS_LOCK, MOST_SCORED, Account
 from chainsieve.service.store.database import Store, chunks
-from chainsieve.sources.transfers import SCHEMA, History, Kind, Transfer
+from chainsieve.service.store.transfers import account_transfers
+from chainsieve.service.store.transfers import transaction_transfers as transaction_transfers
+from chainsieve.sources.transfers import ETHER, SCHEMA, Cut, History, Kind
 
-MOST_SCORED = 2000
-"""The watcher stops scoring an account with more transfers, such as an exchange or a token."""
-
-UNSCORED: dict[str, Any] = {
-    "verdict": None,
-    "score": None,
-    "findings": None,
-    "model": None,
-    "complete": False,
-    "scored_transfers": 0,
-}
 WATCHED_KINDS = frozenset({Kind.NORMAL, Kind.TOKEN})
 
-_FIELDS = "id, " + ", ".join(f'"{name}"' for name in Transfer._fields)
-_SIDES = "sender", "recipient"
-
-_SAVE_PAYEE = """
-INSERT INTO payees (payer, tail, payee, time, hash, block, stored) VALUES (?, ?, ?, ?, ?, ?, ?)
-ON CONFLICT (payer, tail, payee) DO UPDATE SET
-    time = CASE WHEN excluded.time < payees.time THEN excluded.time ELSE payees.time END,
-    hash = CASE WHEN excluded.time < payees.time THEN excluded.hash ELSE payees.hash END,
-    block = CASE WHEN excluded.time < payees.time THEN excluded.block ELSE payees.block END,
-    stored = excluded.stored
-"""
+_MOST_TRACED = 5000
+_fetched = tables.fetched_histories
 
 
-def save_lessons(store: Store, connection: sa.Connection, lessons: Lessons, block: int) -> None:
-    now = time.time()
-    payees = [(payer, tail(payee.address), *payee, block, now) for payer, payee in lessons.payees]
-    store.execute_many(connection, _SAVE_PAYEE, payees)
-    rows = [(*sent, block) for sent in lessons.sent]
-    store.insert_rows(
-        connection, tables.sent, (*Sent._fields, "block"), rows, "ON CONFLICT DO NOTHING"
-    )
+def added_to(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    """The first table, and what it lacks of the second.
+
+    Sources number a transaction's transfers differently, so rows are told apart by their
+    parties and asset.
+    """
+    same = "hash", "kind", "from", "to", "asset"
+    return pl.concat([first, second.join(first, on=same, how="anti", nulls_equal=True)])
 
 
-def _frame(rows: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
-    """Rows of `_FIELDS` as the transfers table, each once, oldest first."""
-    # SQLite returns booleans as integers.
-    loose = {name: pl.Int8 if kind == pl.Boolean else kind for name, kind in SCHEMA.items()}
-    frame = pl.DataFrame(list(set(rows)), schema={"id": pl.Int64, **loose}, orient="row")
-    return frame.sort("block", "id").drop("id").cast(SCHEMA)
+def _read_fetched(
+    store: Store, connection: sa.Connection, addresses: Sequence[str]
+) -> dict[str, History]:
+    return {
+        row.address: History(
+            pl.read_parquet(row.transfers).cast(SCHEMA),
+            frozenset(map(Kind, row.supplied)),
+            (row.address,),
+            tuple(row.notes),
+            partial={row.address: Cut(row.cut)} if row.cut else {},
+            network=store.network,
+        )
+        for some in chunks(addresses)
+        for row in connection.execute(_fetched.select().where(_fetched.c.address.in_(some)))
+    }
 
 
-def watched_transfers(store: Store, addresses: Sequence[str]) -> pl.DataFrame:
-    """Every transfer that the watcher saw of these accounts, which should not be busy ones."""
-    rows = []
-    for some in chunks(addresses):
-        among = f"IN ({', '.join('?' * len(some))})"
-        sql = f"SELECT {_FIELDS} FROM transfers WHERE sender {among} OR recipient {among}"
-        rows += store.look_up(sql, *some, *some)
-    return _frame(rows)
+def cuts_of(wanted: Sequence[Account], most: int = MOST_SCORED) -> dict[str, Cut]:
+    """Why the watched transfers are not these accounts' whole histories, where they are not."""
+    return {
+        a.address: Cut.ROW_LIMIT if a.complete else Cut(a.cut or Cut.WATCHED_ONLY)
+        for a in wanted
+        if not a.complete or a.transfers > most
+    }
 
 
-def transaction_transfers(store: Store, hash_: str) -> pl.DataFrame:
-    """The first 500 transfers of a mined transaction."""
-    block = "SELECT block FROM transfers WHERE hash = ? AND kind = 'normal'"
-    sql = f"SELECT {_FIELDS} FROM transfers WHERE hash = ? AND block IN ({block}) LIMIT 500"
-    return _frame(store.look_up(sql, hash_, hash_))
+def histories_of(store: Store, wanted: Sequence[Account], most: int = MOST_SCORED) -> History:
+    """All that is stored of these accounts. One that is not known to be whole is partial."""
+    transfers = account_transfers(store, [a.id for a in wanted if a.id is not None], most)
+    fetched: dict[str, History] = {}
+    if asked := [account.address for account in wanted if account.fetched]:
+        with store.reading() as connection:
+            fetched = _read_fetched(store, connection, asked)
+    for history in fetched.values():
+        transfers = added_to(history.transfers, transfers)
+    # A fetched history stands in for the start that the watcher missed.
+    partial = {a: cut for a, cut in cuts_of(wanted, most).items() if a not in fetched}
+    for account in wanted:
+        if account.address in fetched:
+            too_long = {account.address: Cut.ROW_LIMIT} if account.transfers > most else {}
+            partial |= {**too_long, **fetched[account.address].partial}
+    supplied = WATCHED_KINDS.union(*(history.supplied for history in fetched.values()))
+    if (transfers["kind"] == Kind.INTERNAL).any():
+        supplied |= {Kind.INTERNAL}
+    lacking = {
+        kind: owners
+        for kind in WATCHED_KINDS
+        if (owners := frozenset(a for a, known in fetched.items() if kind not in known.supplied))
+    }
+    notes = tuple(note for history in fetched.values() for note in history.notes)
+    owners_ = tuple(account.address for account in wanted)
+    return History(transfers, supplied, owners_, notes, lacking, partial, store.network)
 
 
 def stored_history(store: Store, address: str, limit: int = MOST_SCORED) -> History:
-    """What an explorer gave for the account, and the latest `limit` transfers seen since."""
-    with store.reading() as connection:
-        fetched = connection.execute(
-            tables.fetched_histories.select().filter_by(address=address)
-        ).first()
-    rows = []
-    for side in _SIDES:
-        sql = (
-            f"SELECT {_FIELDS} FROM transfers WHERE {side} = ? AND block > ? "
-            "ORDER BY block DESC LIMIT ?"
-        )
-        rows += store.look_up(sql, address, fetched.through_block if fetched else -1, limit + 1)
-    seen = _frame(rows)
-    notes = (f"only the latest {limit:,} transfers were read",) if seen.height > limit else ()
-    if fetched is None:
-        return History(seen.tail(limit), WATCHED_KINDS, (address,), notes)
-    transfers = pl.concat([pl.read_parquet(fetched.transfers).cast(SCHEMA), seen.tail(limit)])
-    supplied = frozenset(map(Kind, fetched.supplied))
-    return History(transfers, supplied, (address,), (*fetched.notes, *notes))
+    return StoreSource(store, limit).history([address])
 
 
-def has_fetched(store: Store, address: str) -> bool:
-    return bool(store.look_up("SELECT 1 FROM fetched_histories WHERE address = ?", address))
+class StoreSource:
+    """The store as a source of transfers to trace."""
+
+    def __init__(self, store: Store, most: int = _MOST_TRACED) -> None:
+        self._store, self._most = store, most
+        self.network = store.network
+
+    def history(self, addresses: Sequence[str]) -> History:
+        known = accounts.find_accounts(self._store, addresses)
+        wanted = [known.get(address) or Account(address) for address in dict.fromkeys(addresses)]
+        return histories_of(self._store, wanted, self._most)
+
+    def transaction(self, hash: str) -> History:
+        transfers = transaction_transfers(self._store, hash, self._most)
+        return History(transfers, WATCHED_KINDS, network=self.network)
+
+
+def _merged(new: History, old: History, address: str) -> History:
+    """A cut stays unless the new history has every kind that the old one had, whole."""
+    replaces = new.supplied >= old.supplied and address not in new.partial
+    return replace(
+        new,
+        transfers=added_to(new.transfers, old.transfers),
+        supplied=new.supplied | old.supplied,
+        notes=new.notes if replaces else tuple(dict.fromkeys(old.notes + new.notes)),
+        partial={} if replaces else {**old.partial, **new.partial},
+    )
 
 
 def save_history(store: Store, address: str, history: History) -> None:
-    """Keep an account's whole history from an explorer, and learn its payees."""
-    now, content = time.time(), io.BytesIO()
-    history.transfers.write_parquet(content)
-    through: int = history.transfers.select(pl.col("block").max().fill_null(-1)).item()
-    row = {
-        "transfers": content.getvalue(),
-        "supplied": sorted(history.supplied),
-        "notes": history.notes,
-        "through_block": through,
-        "stored": now,
-    }
-    lessons = lessons_of(history.transfers.filter(pl.col("from") == address))
-    account = {"stored": now, "fetched": now, "stale": True}
-    blank = {"signs": False, "transfers": 0, "last_block": through, **UNSCORED}
+    """Add an explorer's or an export's history to what is kept of the account."""
     with store.writing() as connection:
-        for table, first, changed in (
-            (tables.fetched_histories, {}, row),
-            (tables.accounts, blank, account),
-        ):
-            insert = store.insert(table).values(address=address, **first, **changed)
-            connection.execute(
-                insert.on_conflict_do_update(index_elements=["address"], set_=changed)
-            )
-        # Filed under its last block, so that a reorganisation drops it along with the history.
-        save_lessons(store, connection, lessons._replace(sent=lessons.sent[-PAST_LENGTH:]), through)
+        store.lock(connection, BLOCKS_LOCK)
+        if old := _read_fetched(store, connection, [address]).get(address):
+            history = _merged(history, old, address)
+        now, content = time.time(), io.BytesIO()
+        history.transfers.write_parquet(content)
+        through: int = history.transfers.select(pl.col("block").max().fill_null(-1)).item()
+        row = {
+            "transfers": content.getvalue(),
+            "supplied": sorted(history.supplied),
+            "notes": history.notes,
+            "cut": history.partial.get(address),
+            "through_block": through,
+            "stored": now,
+        }
+        insert = store.insert(_fetched).values(address=address, **row)
+        connection.execute(insert.on_conflict_do_update(index_elements=["address"], set_=row))
+        accounts.touch(store, connection, {address: 0}, (), through)
+        accounts.mark_stale(connection, tables.accounts.c.address == address, fetched=now)
+        _learn(store, connection, address, history.transfers, through)
+
+
+def _learn(
+    store: Store, connection: sa.Connection, address: str, transfers: pl.DataFrame, block: int
+) -> None:
+    # An export can have anything for a hash or a party, such as `GENESIS`.
+    is_hex = pl.col("hash", "to").str.contains("^0x([0-9a-f]{2})+$")
+    lessons = lessons_of(transfers.filter(pl.col("from") == address, pl.all_horizontal(is_hex)))
+    # Filed under its last block, so that a reorganisation drops them along with the history.
+    pairs.save_payees(store, connection, lessons, block)
+    connection.execute(tables.sent.delete().filter_by(sender=address))
+    rows = [
+        sent._asdict() | {"asset": None if sent.asset == ETHER else sent.asset}
+        for sent in lessons.sent[-PAST_LENGTH:]
+    ]
+    if rows:
+        connection.execute(store.insert(tables.sent).on_conflict_do_nothing(), rows)
+
+
+def forget_fetched(
+    store: Store, connection: sa.Connection, which: sa.ColumnElement[bool]
+) -> list[str]:
+    """Remove these fetched histories. Returns their owners."""
+    gone = _fetched.delete().where(which).returning(_fetched.c.address)
+    owners = list(connection.scalars(gone))
+    for some in chunks(owners):
+        connection.execute(tables.sent.delete().where(tables.sent.c.sender.in_(some)))
+        update = tables.accounts.update().where(tables.accounts.c.address.in_(some))
+        unfetched = update.values(fetched=None, complete=False, cut=Cut.PRUNED)
+        ids = connection.scalars(unfetched.returning(tables.accounts.c.id))
+        accounts.shorten(store, connection, dict.fromkeys(ids, 0))
+    return owners

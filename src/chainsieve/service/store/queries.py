@@ -20,6 +20,8 @@ Condition = sa.ColumnElement[bool]
 
 MOST_ITEMS = 1_000
 
+_ALERT_PARTIES = "address", "sender", "party"
+
 # One step along the index for each rule, where DISTINCT would read all of it.
 _RULES_SEEN = """
 WITH RECURSIVE seen(rule) AS (
@@ -108,17 +110,19 @@ class HoldQuery(Query[records.Hold]):
 
 
 class AlertQuery(Query[records.Alert]):
-    table, record, selective = tables.alerts, records.Alert, ("hash", "address", "review")
+    table, record, selective = tables.alerts, records.Alert, ("hash", *_ALERT_PARTIES, "review")
 
     rule: Annotated[str, Field(pattern=r"^[a-z0-9-]{1,64}$")] | None = None
     severity: Severity | None = None
     state: AlertState | None = None
     review: Literal["open", "confirmed", "overturned"] | None = None
-    address: Address | None = None
+    address: Address | None = Field(default=None, description="Its subject, sender or victim.")
     hash: Hash | None = None
 
     def _alternatives(self, store: Store) -> list[list[Condition]]:
         filters = self._filters() | ({"review": None} if self.review == "open" else {})
+        if address := filters.pop("address", None):
+            return [self._conditions(filters | {role: address}) for role in _ALERT_PARTIES]
         given = [name for name in ("rule", "severity", "state") if name in filters]
         if len(given) != 2 or any(map(filters.get, self.selective)):
             return [self._conditions(filters)]
@@ -150,6 +154,12 @@ class LabelQuery(Query[records.Label]):
     def _filters(self) -> dict[str, Any]:
         stored = {"label": int(self.label is LabelName.FRAUD)} if self.label else {}
         return super()._filters() | stored
+
+
+class WatchedQuery(Query[records.WatchedAddress]):
+    table, record = tables.watched, records.WatchedAddress
+
+    address: Address | None = None
 
 
 class AuditQuery(Query[records.AuditEntry]):

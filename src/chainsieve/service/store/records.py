@@ -68,6 +68,9 @@ class Alert(Record):
     reviewer: str | None
     note: str | None
     reviewed: float | None
+    remedy: str
+    sender: str | None
+    party: str | None = Field(description="A victim, or the watched address.")
 
 
 class Contract(Record):
@@ -93,6 +96,13 @@ class Label(Record):
     label: Annotated[LabelName, BeforeValidator(_label_name)]
     reviewer: str
     note: str | None
+    time: float
+
+
+class WatchedAddress(Record):
+    address: str
+    name: str
+    actor: str
     time: float
 
 

@@ -12,11 +12,12 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    SmallInteger,
     Table,
     text,
 )
 
-from chainsieve.service.store.columns import Text
+from chainsieve.service.store.columns import Hex, Text
 
 metadata = MetaData()
 
@@ -30,8 +31,41 @@ def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
-def _partial_index(name: str, *columns: str, where: str) -> Index:
+def _partial_index(name: str, *columns: Any, where: str) -> Index:
     return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+def _own_id() -> Column[int]:
+    return Column(
+        "id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False
+    )
+
+
+def _by_party(side: str) -> tuple[Index, Index]:
+    """SQLite ends every index with the id anyway, and would store it twice if told to."""
+    columns = side, f"{side}_weight"
+    return (
+        Index(f"transfers_by_{side}", *columns).ddl_if(dialect="sqlite"),
+        Index(f"transfers_by_{side}_id", *columns, "id").ddl_if(dialect="postgresql"),
+    )
+
+
+def _pairs(name: str, *key: Column[Any]) -> Table:
+    """When two addresses first met. A second index would double the table, so it has none."""
+    return Table(
+        name,
+        metadata,
+        *key,
+        _required("time", BigInteger),
+        Column("hash", Hex),
+        _required("block", BigInteger),
+        _required("stored", BigInteger),  # When they last met.
+        sqlite_with_rowid=False,
+    )
+
+
+def _key(name: str, kind: Any = Hex) -> Column[Any]:
+    return Column(name, kind, primary_key=True)
 
 
 # Small named values, such as the chain id and the watcher's position.
@@ -56,37 +90,58 @@ blocks = Table(
     Column("usual_gas_price", Double),
     _required("traced", Boolean),
     _required("stored", Double),
+    # Payers, victims and spenders that none of its transfers names, to undo their rows by.
+    Column("unseen", LargeBinary),
     Index("blocks_by_stored", "stored"),
 )
 
-# The fields of `sources.transfers.Transfer`.
+# Blocks that the node did not give. They are asked for again.
+gaps = Table(
+    "gaps",
+    metadata,
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    _required("found", Double),
+    _required("tried", Double),
+)
+
+# Only `store.transfers` reads and writes these two.
+assets = Table(
+    "assets",
+    metadata,
+    _own_id(),
+    _required("address", Hex),
+    Index("assets_by_address", "address", unique=True),
+)
+
 transfers = Table(
     "transfers",
     metadata,
-    serial_id(),
-    _required("hash", Text),
-    _required("time", BigInteger),
-    _required("kind", Text),
-    _required("sender", Text),
-    _required("recipient", Text),
-    _required("value", Text),
-    Column("decimals", Integer),
-    Column("asset", Text),
-    Column("symbol", Text),
-    _required("block", BigInteger),
+    _own_id(),  # The block's number, then the row's place in it.
+    _required("part", Integer),  # Its place in its transaction. Only part 0 has a hash and time.
+    Column("hash", Hex),
+    Column("time", BigInteger),
+    _required("kind", SmallInteger),
+    _required("sender", BigInteger),
+    _required("recipient", BigInteger),
+    _required("sender_weight", SmallInteger),
+    _required("recipient_weight", SmallInteger),
+    _required("value", LargeBinary),
+    Column("asset", BigInteger),  # Null for the chain's coin.
     Column("position", Text),
     Column("nonce", BigInteger),
     _required("failed", Boolean),
     Column("call", Boolean),
     _required("creates", Boolean),
-    Index("transfers_by_sender", "sender", "block"),
-    Index("transfers_by_recipient", "recipient", "block"),
-    Index("transfers_by_block", "block"),
-    # A transaction's other rows are found through its block.
-    _partial_index("transfers_by_hash", "hash", where="kind = 'normal'"),
+    # The rest of `screening.facts.Sent`, on a transaction's own row.
+    Column("paid_asset", BigInteger),
+    Column("paid", Double),
+    Column("premium", Double),
+    *_by_party("sender"),
+    *_by_party("recipient"),
+    _partial_index("transfers_by_hash", text("substr(hash, 1, 5)"), where="hash IS NOT NULL"),
 )
 
-# Whole histories from an explorer, as Parquet. Later blocks are in `transfers`.
+# Whole histories from an explorer or an export, as Parquet.
 fetched_histories = Table(
     "fetched_histories",
     metadata,
@@ -96,6 +151,7 @@ fetched_histories = Table(
     _required("notes", JSON),
     _required("through_block", BigInteger),
     _required("stored", Double),
+    Column("cut", Text),
     Index("fetched_histories_by_block", "through_block"),
     Index("fetched_histories_by_stored", "stored"),
 )
@@ -103,76 +159,51 @@ fetched_histories = Table(
 accounts = Table(
     "accounts",
     metadata,
-    Column("address", Text, primary_key=True),
-    _required("signs", Boolean),  # It has sent a transaction, so it is no contract.
-    _required("transfers", BigInteger),
+    _own_id(),
+    _required("address", Hex),
+    _required("signs", Boolean),
+    _required("transfers", BigInteger),  # Without noise.
     _required("last_block", BigInteger),
-    _required("stored", Double),
     _required("stale", Boolean),
+    _required("revision", BigInteger),  # Rises with each change that a score could have missed.
     _required("scored_transfers", BigInteger),
     _required("complete", Boolean),
-    Column("fetched", Double),  # When an explorer was last asked.
+    Column("cut", Text),  # Neither complete nor cut: the node has yet to be asked.
+    Column("hops", SmallInteger),  # See `store.proximity`.
+    Column("fetched", Double),
     Column("verdict", Text),
     Column("score", Double),
-    Column("findings", JSON(none_as_null=True)),
+    Column("findings", JSON(none_as_null=True)),  # Of flagged accounts only.
     Column("model", Text),
     Column("scored", Double),
-    _partial_index("accounts_to_score", "stored", where="stale"),
+    Index("accounts_by_address", "address", unique=True),
+    _partial_index("accounts_to_score", "last_block", where="stale"),
     _partial_index("accounts_by_scored", "scored", where="scored IS NOT NULL"),
-    Index("accounts_by_stored", "stored"),
-    sqlite_with_rowid=False,
+    _partial_index("accounts_by_hops", "hops", where="hops IS NOT NULL"),
 )
 
-# `screening.facts.Sent`: what each account signed.
+# `screening.facts.Sent`, from fetched histories.
 sent = Table(
     "sent",
     metadata,
-    Column("sender", Text, primary_key=True),
-    Column("nonce", BigInteger, primary_key=True),
-    Column("hash", Text),
+    _key("sender"),
+    _key("nonce", BigInteger),
+    Column("hash", Hex),
     _required("time", BigInteger),
-    Column("asset", Text),
+    Column("asset", Hex),
     Column("amount", Double),
-    Column("premium", Double),
-    _required("block", BigInteger),
-    Index("sent_by_block", "block"),
     sqlite_with_rowid=False,
 )
 
-payees = Table(
+payees = _pairs(
     "payees",
-    metadata,
-    Column("payer", Text, primary_key=True),
-    Column("tail", Text, primary_key=True),
-    Column("payee", Text, primary_key=True),
-    _required("time", BigInteger),
-    Column("hash", Text),
-    _required("block", BigInteger),
-    _required("stored", Double),
-    Index("payees_by_block", "block"),
-    Index("payees_by_stored", "stored"),
-    sqlite_with_rowid=False,
+    _key("payer"),
+    _key("tail", Text),
+    _key("payee"),
+    _required("busy", Boolean),  # The payer is a service, whose payees are soon forgotten.
 )
-
-planted = Table(
-    "planted",
-    metadata,
-    *(Column(name, Text, primary_key=True) for name in ("victim", "tail", "address")),
-    _required("time", BigInteger),
-    Column("hash", Text),
-    _required("block", BigInteger),
-    sqlite_with_rowid=False,
-)
-
-drainers = Table(
-    "drainers",
-    metadata,
-    *(Column(name, Text, primary_key=True) for name in ("spender", "victim")),
-    _required("time", BigInteger),
-    Column("hash", Text),
-    _required("block", BigInteger),
-    sqlite_with_rowid=False,
-)
+planted = _pairs("planted", _key("victim"), _key("tail", Text), _key("address"))
+drainers = _pairs("drainers", _key("spender"), _key("victim"))
 
 contracts = Table(
     "contracts",
@@ -217,6 +248,11 @@ alerts = Table(
     Column("reviewer", Text),
     Column("note", Text),
     Column("reviewed", Double),
+    Column("remedy", Text, nullable=False, server_default=""),
+    Column("sender", Text),
+    Column("party", Text),  # Whom else it concerns: a victim, or a watched address.
+    _partial_index("alerts_by_sender", "sender", "id", where="sender IS NOT NULL"),
+    _partial_index("alerts_by_party", "party", "id", where="party IS NOT NULL"),
     Index("alerts_by_key", "key", unique=True),
     Index("alerts_by_time", "time"),
     Index("alerts_by_rule", "rule", "id"),
@@ -311,5 +347,18 @@ labels = Table(
     Column("note", Text),
     _required("time", Double),
     Index("labels_by_address", "address", unique=True),
+    sqlite_autoincrement=True,
+)
+
+# The operator's own addresses.
+watched = Table(
+    "watched",
+    metadata,
+    serial_id(),
+    _required("address", Text),
+    _required("name", Text),
+    _required("actor", Text),
+    _required("time", Double),
+    Index("watched_by_address", "address", unique=True),
     sqlite_autoincrement=True,
 )

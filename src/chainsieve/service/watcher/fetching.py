@@ -1,84 +1,142 @@
 """Whole blocks from a node, with whatever it offers of receipts and traces."""
 
+import time
 from typing import Any
 
-from chainsieve.chain.blocks import Block, parse_block
+from chainsieve.chain.blocks import Block, parse_block, parse_receipt
+from chainsieve.chain.transactions import transaction_from_json
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
-from chainsieve.sources.node import AnswerTooDeep, Node, RpcError, as_number
+from chainsieve.sources.node import (
+    AnswerTooDeep,
+    Node,
+    NodeError,
+    RpcError,
+    Unsupported,
+    as_number,
+)
 
-_CONFIRMATIONS = {"safe": 32, "finalized": 64}  # Where the node does not know the tags.
-_RETRY_AFTER_BLOCKS = 100
+_SETTLING_SECONDS = {"safe": 32 * 12, "finalized": 64 * 12}  # Where the node has no such tags.
+_NO_SUCH_TAG = -39001, -32602  # Not merged yet; an invalid parameter.
+_RESTING_SECONDS = 300
+
+
+class UnusableBlock(ServiceError):
+    """The node answered, but not with the whole block."""
 
 
 class BlockFetcher:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._resting: dict[str, int] = {}
-        """Optional methods that were refused, and for how many blocks they are left alone."""
+    def __init__(self, node: Node, block_seconds: float) -> None:
+        self._node, self._block_seconds = node, block_seconds
+        self._resting: dict[str, float] = {}
+        """Optional methods that failed, and until when they are left alone."""
         self._working: set[str] = set()
 
-    def header(self, tag: str, *, whole: bool = False) -> dict[str, Any]:
-        found = self._node.request("eth_getBlockByNumber", tag, whole)
+    def header(self, number: int, *, whole: bool = False) -> dict[str, Any]:
+        try:
+            found = self._node.request("eth_getBlockByNumber", hex(number), whole)
+        except (RpcError, AnswerTooDeep) as refusal:
+            raise UnusableBlock(f"block {number}: {refusal}") from None
         if not isinstance(found, dict) or not isinstance(found.get("hash"), str):
-            raise ServiceError(f"the node did not return block {tag}")
+            raise UnusableBlock(f"the node did not return block {number}")
         return found
 
     def settled(self, tag: str, head: int) -> int:
-        """The number of the `safe` or the `finalized` block."""
+        """The number of the `safe` or the `finalized` block, or -1 if that is not known now."""
         try:
             found = self._node.request("eth_getBlockByNumber", tag, False)
-        except RpcError:
-            found = None
-        return (
-            as_number(found.get("number"))
-            if isinstance(found, dict)
-            else head - _CONFIRMATIONS[tag]
-        )
+            if isinstance(found, dict):
+                self._working.add(tag)
+                return min(as_number(found.get("number")), head)
+        except NodeError as error:
+            if not isinstance(error, Unsupported) and error.code not in _NO_SUCH_TAG:
+                return -1
+        if tag in self._working:
+            return -1
+        return head - round(_SETTLING_SECONDS[tag] / self._block_seconds)
 
-    def block(self, number: int) -> Block:
-        """Raises `ServiceError` unless every part belongs to one and the same block."""
-        found = self.header(hex(number), whole=True)
+    def block(self, number: int, *, make_do: bool = False) -> Block:
+        """Raises `ServiceError` unless every part is there and belongs to the same block.
+
+        With `make_do`, it goes without the traces, receipts and transactions that cannot be had.
+        """
+        found = self.header(number, whole=True)
         try:
             hashes = [tx["hash"] for tx in found["transactions"]]
-            receipts = self._receipts(found["hash"], hashes) if hashes else []
-            if [(r["blockHash"], r["transactionHash"]) for r in receipts] != [
-                (found["hash"], h) for h in hashes
-            ]:
-                raise InputError("its receipts are missing or belong to another block")
-            block = parse_block(found, receipts, self._traces(found) if hashes else None)
+            receipts = self._receipts(found["hash"], hashes, make_do) if hashes else []
+            traces = self._traces(found, make_do) if hashes else None
+            block = (
+                _parsed(found, receipts, traces)
+                if make_do
+                else parse_block(found, receipts, traces)
+            )
             if block.number != number or block.time >= 1 << 63:
                 raise InputError("its number or time is wrong")
-        except (InputError, LookupError, TypeError) as error:
-            raise ServiceError(f"the node's block {number} is unusable: {error}") from None
+        except (InputError, LookupError, TypeError, AttributeError) as error:
+            raise UnusableBlock(f"the node's block {number} is unusable: {error}") from None
         return block
 
-    def _optional(self, method: str, *params: object) -> list[Any] | None:
-        if self._resting.get(method):
-            self._resting[method] -= 1
+    def _optional(self, make_do: bool, method: str, *params: object) -> list[Any] | None:
+        if time.monotonic() < self._resting.get(method, 0):
             return None
         try:
             found = self._node.request(method, *params)
-        except AnswerTooDeep as error:  # Anyone can send such a transaction: it must not stall us.
-            log.warning("One block goes without traces: %s", error)
-            return None
-        except RpcError as refusal:
+        except NodeError as error:
+            if not (make_do or isinstance(error, RpcError | AnswerTooDeep)):
+                raise UnusableBlock(str(error)) from None
             if method not in self._resting:
-                log.info("Going on without %s: %s", method, refusal)
-            # One that has worked was refused for this block only, as when its state is pruned.
-            self._resting[method] = _RETRY_AFTER_BLOCKS * (method not in self._working)
+                log.info("Going on without %s: %s", method, error)
+            # One that has worked may fail for this block only, as when its state is pruned.
+            rests = method not in self._working and not isinstance(error, AnswerTooDeep)
+            self._working.discard(method)
+            self._resting[method] = time.monotonic() + _RESTING_SECONDS * rests
             return None
         self._working.add(method)
         return found if isinstance(found, list) else None
 
-    def _receipts(self, block_hash: str, hashes: list[str]) -> list[Any]:
-        receipts = self._optional("eth_getBlockReceipts", block_hash)
-        return receipts or self._node.batch([("eth_getTransactionReceipt", [h]) for h in hashes])
+    def _receipts(self, block_hash: str, hashes: list[str], make_do: bool) -> list[Any]:
+        """Polygon's state sync may have a receipt and no transaction, or be served only singly."""
 
-    def _traces(self, block: dict[str, Any]) -> list[Any] | None:
-        if traces := self._optional("trace_block", block["number"]):
-            if any(trace["blockHash"] != block["hash"] for trace in traces):
+        def own(receipts: list[Any]) -> dict[str, Any]:
+            here = (r for r in receipts if isinstance(r, dict) and r["blockHash"] == block_hash)
+            return {receipt["transactionHash"]: receipt for receipt in here}
+
+        found = own(self._optional(make_do, "eth_getBlockReceipts", block_hash) or [])
+        calls = [("eth_getTransactionReceipt", [h]) for h in hashes if h not in found]
+        try:
+            found |= own(self._node.batch(calls))
+        except NodeError as error:
+            raise UnusableBlock(str(error)) from None
+        if missing := len(set(hashes) - found.keys()):
+            if not make_do or not found:
+                raise InputError(f"{missing} of its receipts are missing or from another block")
+            log.warning("Block %s goes without %d of its receipts", block_hash, missing)
+        return list(found.values())
+
+    def _traces(self, block: dict[str, Any], make_do: bool) -> list[Any] | None:
+        if traces := self._optional(make_do, "trace_block", block["number"]):
+            if all(trace.get("blockHash") == block["hash"] for trace in traces):
+                return traces
+            if not make_do:
                 raise InputError("its traces belong to another block")
-            return traces
-        traces = self._optional("debug_traceBlockByHash", block["hash"], {"tracer": "callTracer"})
+        tracer = {"tracer": "callTracer"}
+        traces = self._optional(make_do, "debug_traceBlockByHash", block["hash"], tracer)
         return traces if traces and all(trace.get("result") for trace in traces) else None
+
+
+def _parsed(block: dict[str, Any], receipts: list[Any], traces: list[Any] | None) -> Block:
+    try:
+        return parse_block(block, receipts, traces)
+    except InputError as error:
+        log.warning("Block %s is read without its unreadable parts: %s", block["hash"], error)
+
+    def readable(parse: Any, entry: object) -> bool:
+        try:
+            parse(entry)
+        except InputError:
+            return False
+        return True
+
+    transactions = [tx for tx in block["transactions"] if readable(transaction_from_json, tx)]
+    receipts = [receipt for receipt in receipts if readable(parse_receipt, receipt)]
+    return parse_block(block | {"transactions": transactions}, receipts)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from chainsieve.chain.blocks import Block, Outcome
 from chainsieve.contracts.analysis.proxies import delegate_of
 from chainsieve.contracts.scorer import ContractScorer
-from chainsieve.screening.memory import Recent
 from chainsieve.service.store.blocks import NewContract
-from chainsieve.sources.node import Node, RpcError, as_bytes
+from chainsieve.sources.node import Node, NodeError, as_bytes
 
 _MOST_SUSPECTS = 500
 
@@ -22,7 +23,7 @@ class _Creation(NamedTuple):
 class ContractScanner:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._old: Recent[str, bool] = Recent(200_000)
+        self._old = LRUCache[str, bool](200_000)
 
     def scan(self, block: Block, scorer: ContractScorer) -> list[NewContract]:
         made = dict(_certain(block))
@@ -46,7 +47,7 @@ class ContractScanner:
         answers = self._node.batch([("eth_getCode", [address, tag]) for address in addresses])
         return {
             address: None
-            if block is not None and isinstance(answer, RpcError)
+            if block is not None and isinstance(answer, NodeError)
             else as_bytes(answer)
             for address, answer in zip(addresses, answers, strict=True)
         }
@@ -55,7 +56,7 @@ class ContractScanner:
         """Without traces: addresses in the logs that have code now and had none a block ago."""
         suspects: dict[str, _Creation] = {}
         for tx in block.transactions:
-            outcome = block.outcomes[tx.hash]
+            outcome = block.outcomes.get(tx.hash) or Outcome()
             for address in outcome.mentioned if outcome.inner is None else ():
                 if address not in self._old and address not in known:
                     suspects.setdefault(address, _Creation(tx.to or tx.sender, tx.hash, True))
@@ -63,7 +64,7 @@ class ContractScanner:
         with_code = [address for address, code in now.items() if code and not delegate_of(code)]
         before = self._codes(with_code, block.number - 1)
         for address in (address for address, code in before.items() if code):
-            self._old.remember(address, True)
+            self._old[address] = True
         return {address: suspects[address] for address, code in before.items() if code == b""}
 
 

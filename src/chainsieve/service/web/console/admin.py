@@ -36,9 +36,20 @@ def recalibrate(
 
 
 @router.post("/models/{subject}/rollback")
-def roll_back(subject: Subject, request: Request, service: Served, user: Admin) -> Response:
-    operating.roll_back(subject, request, service, user)
-    return go("/models", f"Went back to the earlier model for {subject}.")
+def roll_back(
+    subject: Subject,
+    request: Request,
+    service: Served,
+    user: Admin,
+    version: Annotated[Id | None, Form()] = None,
+) -> Response:
+    return go("/models", operating.roll_back(subject, request, service, user, version).summary)
+
+
+@router.post("/models/versions/{version}/restore")
+def restore_version(version: Id, request: Request, service: Served, user: Admin) -> Response:
+    operating.restore_version(version, request, service, user)
+    return go("/models", f"Restored version {version}.")
 
 
 def _settings(request: Request, service: Service, **shown_once: str) -> Response:

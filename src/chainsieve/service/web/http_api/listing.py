@@ -25,17 +25,19 @@ _KINDS: dict[str, type[queries.Query[Any]]] = {
     "contracts": queries.ContractQuery,
     "labels": queries.LabelQuery,
     "decisions": queries.AuditQuery,
+    "watched": queries.WatchedQuery,
 }
-_TIMES = ("time", "created", "expires", "decided")
+_TIMES = ("time", "created", "expires", "decided", "reviewed")
 
 
 def _flat(record: Record) -> dict[str, Any]:
     row = record.model_dump(mode="json")
     if "findings" in row:
         row["findings"] = REASON_SEPARATOR.join(f["sentence"] for f in row["findings"] or ())
-    if "evidence" in row:
-        row["evidence"] = msgspec.json.encode(row["evidence"]).decode()
-    return row
+    return {
+        name: msgspec.json.encode(value).decode() if isinstance(value, dict | list) else value
+        for name, value in row.items()
+    }
 
 
 def _as_csv(pages: Iterable[Sequence[Record]], columns: list[str]) -> Iterator[bytes]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Request, UploadFile
+from fastapi import APIRouter, Path, Query, Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from chainsieve.models.files import model_from_bytes
@@ -21,6 +21,11 @@ router = APIRouter(tags=["operating"])
 class Models(BaseModel):
     in_use: list[ModelInUse]
     versions: list[model_versions.Version]
+
+
+class RolledBack(Models):
+    undone: model_versions.Version
+    summary: str
 
 
 class Recalibrate(BaseModel):
@@ -76,10 +81,23 @@ def use_model(file: UploadFile, request: Request, service: Served, user: Admin) 
 
 @router.post("/models/{subject}/rollback")
 def roll_back(
-    subject: model_versions.Subject, request: Request, service: Served, _: Admin
-) -> Models:
+    subject: model_versions.Subject,
+    request: Request,
+    service: Served,
+    _: Admin,
+    version: Annotated[Id | None, Query(description="Refuse unless it is the one in use.")] = None,
+) -> RolledBack:
     """Go back to the model that was in use before this one."""
-    model_versions.roll_back(service.store, subject)
+    done = model_versions.roll_back(service.store, subject, version)
+    return RolledBack(
+        **dict(list_models(request, service)), undone=done.undone, summary=done.summary
+    )
+
+
+@router.post("/models/versions/{version}/restore")
+def restore_version(version: Id, request: Request, service: Served, user: Admin) -> Models:
+    """Put a stored version into use again, as after a rollback."""
+    model_versions.restore(service.store, version, user.name)
     return list_models(request, service)
 
 
@@ -100,6 +118,7 @@ def list_webhooks(service: Served, _: Admin) -> list[webhooks.Webhook]:
 
 @router.post("/webhooks", status_code=201)
 def add_webhook(body: NewWebhook, service: Served, _: Admin) -> WebhookSecret:
+    """A URL that is there already is refused."""
     id_, secret = webhooks.add_webhook(service.store, body.url, body.severity)
     return WebhookSecret(id=id_, secret=secret)
 

@@ -1,0 +1,30 @@
+"""Telling when the watcher has stalled. It reads the store, so any guard on that store can."""
+
+import time
+
+from chainsieve.errors import ServiceError
+
+_STALL_SECONDS, _STALL_BLOCKS = 60, 5
+_MOST_SECONDS_BEHIND = 300
+
+
+class StallDetector:
+    def __init__(self, block_seconds: float) -> None:
+        self._block_seconds = block_seconds
+        self._position: int | None = None
+        self._since = time.monotonic()
+
+    def check(self, position: int | None, head: int, problem: str | None) -> None:
+        """Raises `ServiceError` if the watcher is behind and fails, stands still or is far back."""
+        now, behind = time.monotonic(), head - (position or 0)
+        if behind <= 0 or position != self._position:
+            self._position, self._since = position, now
+        if behind <= 0:
+            return
+        patience = max(_STALL_SECONDS, _STALL_BLOCKS * self._block_seconds)
+        if problem or now - self._since > patience:
+            raise ServiceError(
+                f"it is stuck after block {position}: {problem or 'no cause is known'}"
+            )
+        if behind * self._block_seconds > _MOST_SECONDS_BEHIND:
+            raise ServiceError("it is catching up, and over five minutes of blocks behind")
