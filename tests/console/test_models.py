@@ -11,7 +11,7 @@ from chainsieve.models.model import Thresholds
 from chainsieve.service.models import feedback
 from chainsieve.service.models import versions as model_versions
 from chainsieve.service.models.feedback import train_from_store
-from chainsieve.service.models.recalibration import stored_features
+from chainsieve.service.models.recalibration import distinctly, stored_features
 from chainsieve.service.store.database import Store
 from chainsieve.service.web.access import gate
 from tests.console.support import alert, store_accounts
@@ -89,7 +89,36 @@ def test_versions_descend_from_the_model_that_serve_was_given(serve, cli, tmp_pa
     assert after_restart(models=(given,)) == variant(0.2).id
     assert [cli("models", "rollback", *store).code for _ in range(2)] == [0, 2]
     assert cli("models", "show", "--format", "json", *store).rows[0]["model"] == variant(0.1).id
+    first, second = serve(models=(given,)), serve()
+    assert in_use(first) == in_use(second) == after_restart() == variant(0.1).id
+    assert cli("models", "reset", *store).code == 0
     assert after_restart() == shipped_model("accounts").id
+
+
+def test_a_rollback_names_its_version_and_can_be_undone(web, cli, tmp_path):
+    for model in variant(0.1), variant(0.2):
+        web.admin.post("/api/v1/models", files={"file": model_bytes(model)}).raise_for_status()
+    first, second = (web.admin.post("/api/v1/models/accounts/rollback?version=2") for _ in "ab")
+    assert f"version 2 (model {variant(0.2).id})" in first.json()["summary"]
+    assert (second.status_code, in_use(web)) == (409, variant(0.1).id)
+    web.admin.post("/api/v1/models/versions/2/restore").raise_for_status()
+    assert in_use(web) == variant(0.2).id
+    assert web.admin.post("/api/v1/models/versions/9/restore").status_code == 404
+    store = "--store", tmp_path / "store.db"
+    assert cli("models", "restore", 1, *store).code == 0
+    assert cli("models", "rollback", "--version", 3, *store).code == 2
+    listed = cli("models", "versions", "--format", "json", *store).rows
+    assert [(row["origin"], bool(row["rolled_back"])) for row in listed] == [
+        ("restore", False),
+        ("restore", False),
+        ("upload", True),
+        ("upload", False),
+    ]
+
+
+def test_thresholds_that_differ_read_differently():
+    assert distinctly([0.5, 0.9]) == ["0.500", "0.900"]
+    assert distinctly([0.99961, 0.99998]) == ["0.99961", "0.99998"]
 
 
 def test_labels_teach_the_model_what_it_got_wrong(web, cli, tmp_path):
@@ -129,6 +158,9 @@ def test_accounts_that_the_current_model_knows_are_never_tested_on(store):
     _, test = feedback._divided(feedback._labelled(store, knowing), knowing)
     assert not set(test.ids) & set(shops[:30])
     assert set(test.ids) & set(shops[30:])
+    knowing = replace(knowing, attachments={"trained_on": fingerprints(shops)})
+    with pytest.raises(InputError, match="was trained on 90 of the 160 labelled accounts"):
+        feedback._divided(feedback._labelled(store, knowing), knowing)
 
 
 def test_a_candidate_may_not_flag_more_of_the_unlabelled_traffic(store, tmp_path):

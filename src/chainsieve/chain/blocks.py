@@ -30,7 +30,7 @@ class Block:
     time: int
     base_fee: int | None
     transactions: list[Transaction]
-    outcomes: dict[str | None, Outcome]
+    outcomes: dict[str | None, Effects]
     """By transaction hash. Empty without receipts and traces."""
 
     @property
@@ -52,7 +52,7 @@ def reading(what: str) -> Iterator[None]:
         raise InputError(f"not {what} as nodes write it: {cause}") from None
 
 
-def parse_receipt(receipt: Json) -> tuple[str, Outcome]:
+def parse_receipt(receipt: Json) -> tuple[str, Effects]:
     """The transaction's hash and outcome. Raises `InputError`."""
     with reading("a receipt"):
         failed = optional_quantity(receipt, "status") == 0
@@ -70,11 +70,11 @@ def parse_block(
                 "the block holds only transaction hashes: ask eth_getBlockByNumber with true"
             )
         transactions = [transaction_from_json(entry) for entry in block["transactions"]]
-        outcomes: dict[str | None, Outcome] = dict(map(parse_receipt, receipts or ()))
+        outcomes: dict[str | None, Effects] = dict(map(parse_receipt, receipts or ()))
         if traces is not None:
             hashes = [transaction.hash for transaction in transactions]
             for hash_, (failed, calls) in inner_calls(traces, hashes).items():
-                outcomes.setdefault(hash_, Outcome(failed)).inner = calls
+                outcomes.setdefault(hash_, Effects(failed)).inner = calls
         return Block(
             number=quantity(block["number"]),
             hash=parse_hash(block["hash"]),

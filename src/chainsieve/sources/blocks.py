@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
-from chainsieve.chain.blocks import Block, Json, Outcome, parse_block
+from chainsieve.chain.blocks import Block, Json, parse_block
+from chainsieve.chain.effects import Effects
 from chainsieve.chain.networks import ETHEREUM, Network
 from chainsieve.chain.transactions import Transaction
 from chainsieve.sources.transfers import ETHER, Kind, Transfer
@@ -45,7 +46,7 @@ def _transfers(
         parts = hash_, block.time, kind, sender, recipient, str(value), decimals, ETHER, None
         return Transfer(*parts, block.number, *rest)  # type: ignore[arg-type]
 
-    outcome = block.outcomes.get(hash_) or Outcome()
+    outcome = block.outcomes.get(hash_) or Effects()
     decimals, own = network.tokens[ETHER].decimals, None
     if tx is not None:
         own = tx.sender, tx.to or tx.created or tx.sender, tx.value

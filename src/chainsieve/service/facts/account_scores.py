@@ -11,17 +11,17 @@ from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import ServiceError
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.progress import log
+from chainsieve.screening.rule import model_hit
+from chainsieve.screening.rules.risky_account import CLAIM, RULE
 from chainsieve.service.facts.seeds import Seeds
 from chainsieve.service.facts.stored_scoring import is_unchecked, score_stored
 from chainsieve.service.store import accounts, histories, proximity
 from chainsieve.service.store.accounts import FLAGGED, Scored
-from chainsieve.service.store.accounts import Account as Account
+from chainsieve.service.store.accounts import Account
 from chainsieve.service.store.alerts import Alert, Origin, raise_alerts
 from chainsieve.service.store.database import Store
 from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.node import Node
-
-RULE = "risky-account"
 
 _BATCH = 500
 _MOST_FETCHES = 100
@@ -205,17 +205,6 @@ def _differs(before: Account, scored: Scored, model: str) -> bool:
 
 
 def _finding(assessment: Assessment) -> Finding:
-    address, findings = assessment.subject, assessment.findings
-    first, reasons = findings[0], [finding.sentence for finding in findings]
-    claim = "behaves like known fraud" if from_model(first) else "deals with listed parties"
-    sentences = [f"{address} {claim}", *(r[:1].upper() + r[1:] for r in reasons[:3])]
-    hashes = [h for finding in findings for h in finding.evidence.get("transactions", ())]
-    evidence = {
-        "address": address,
-        "score": assessment.score,
-        "reasons": reasons,
-        "transactions": list(dict.fromkeys(hashes))[:10],
-    }
-    return Finding(
-        RULE, assessment.verdict, ". ".join(sentences), evidence, first.source, first.remedy
-    )
+    address = assessment.subject
+    claim = CLAIM if from_model(assessment.findings[0]) else "has dealt with listed addresses"
+    return RULE.finding(model_hit(assessment, assessment.verdict, address, f"{address} {claim}"))

@@ -59,8 +59,9 @@ class StoredFacts:
         return found
 
     def _verdicts(self, accounts: Mapping[str, facts.Account]) -> Mapping[str, Assessment | None]:
-        model = self._accounts.scorer.model.id
-        return {a: _verdict(account) for a, account in accounts.items() if account.model == model}
+        # One that waits for a new score keeps its last, unless that was another model's.
+        models = None, self._accounts.scorer.model.id
+        return {a: each.assessment for a, each in accounts.items() if each.model in models}
 
     def _codes(self, addresses: list[str]) -> dict[str, Code]:
         """What signs is a wallet. Where a proxy leads can change, so its verdict is not used."""
@@ -72,12 +73,6 @@ class StoredFacts:
             is_current = stored.model == model and not code.finding("proxy")
             codes[address] = code if is_current else Code(Assessment(address, Verdict.UNKNOWN))
         return codes
-
-
-def _verdict(account: facts.Account) -> Assessment | None:
-    if account.verdict in (Verdict.LOW, Verdict.UNKNOWN):  # No rule quotes their reasons.
-        return Assessment(account.address, Verdict(account.verdict), account.score)
-    return account.assessment
 
 
 class CurrentFacts(StoredFacts):
@@ -99,7 +94,13 @@ class CurrentFacts(StoredFacts):
         self._chain, self._stalled = explorer_chain, stalled
 
     def needs_thread(self, questions: list[Question]) -> bool:
-        return self._chain is not None or super().needs_thread(questions)
+        if self._chain is not None or super().needs_thread(questions):
+            return True
+        try:  # A new score takes milliseconds and a turn to write.
+            asked = (q.subject for q in questions if q.topic is Topic.ACCOUNT)
+            return any(map(self._accounts.is_outdated, facts.accounts(self._store, asked).values()))
+        except ServiceError:
+            return True
 
     def answer(self, questions: list[Question], deadline: float) -> dict[Question, Any]:
         on_history = [q for q in questions if q.topic in (Topic.ACCOUNT, Topic.PAYEES)]
@@ -112,10 +113,7 @@ class CurrentFacts(StoredFacts):
         return answers
 
     def _verdicts(self, accounts: Mapping[str, facts.Account]) -> Mapping[str, Assessment | None]:
-        verdicts = dict(super()._verdicts(accounts))
-        if old := [a for key, a in accounts.items() if a.verdict and key not in verdicts]:
-            verdicts |= {renewed.subject: renewed for renewed in self._accounts.rescore(old)}
-        return verdicts
+        return self._accounts.current(accounts)
 
     def _complete(self, addresses: set[str], deadline: float) -> dict[str, str]:
         """Fetch the histories that are wanting, and say why each that is still so did not come."""

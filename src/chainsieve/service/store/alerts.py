@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from chainsieve.findings import Finding, Verdict
-from chainsieve.screening.screener import Decision
+from chainsieve.screening.decision import Decision
 from chainsieve.service.store.database import Store, chunks
 from chainsieve.service.store.tables import alerts
 
@@ -82,9 +82,7 @@ class Alert(NamedTuple):
 def alerts_of(decision: Decision, origin: Origin, block: int | None = None) -> Iterator[Alert]:
     for finding in decision.findings:
         if finding.severity.rank >= Verdict.ELEVATED.rank:
-            yield Alert(
-                finding, origin, decision.transaction.hash, block, decision.transaction.sender
-            )
+            yield Alert(finding, origin, decision.request.hash, block, decision.case.signer)
 
 
 def raise_alerts(store: Store, connection: sa.Connection, raised: Iterable[Alert]) -> None:

@@ -11,13 +11,12 @@ import sqlalchemy as sa
 from chainsieve.chain.blocks import Block
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment
-from chainsieve.screening.facts import Lessons
-from chainsieve.screening.rule import Moment
+from chainsieve.screening.activity import Activity
+from chainsieve.screening.case import Moment
 from chainsieve.service.store import accounts, alerts, pairs, proximity, tables, transfers
 from chainsieve.service.store.accounts import BLOCKS_LOCK, UNSCORED
 from chainsieve.service.store.columns import packed, unpacked
 from chainsieve.service.store.database import Store, chunks
-from chainsieve.service.store.facts import Drain, Planted
 from chainsieve.service.store.histories import forget_fetched
 from chainsieve.sources.transfers import Transfer
 
@@ -38,16 +37,14 @@ class NewContract(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Digest:
+class BlockRecord:
     """All that the watcher made of one block."""
 
     block: Block
     transfers: Sequence[Transfer]
-    lessons: Lessons
+    activity: Activity
     contracts: Sequence[NewContract]
     alerts: Sequence[alerts.Alert]
-    planted: Sequence[Planted] = ()
-    drains: Sequence[Drain] = ()
 
 
 def block_hash(store: Store, number: int) -> str | None:
@@ -114,15 +111,15 @@ def market_before(store: Store, number: int = 1 << 62) -> Moment:
 
 
 def add_block(
-    store: Store, digest: Digest, lists: AddressLists | None = None, *, following: bool
+    store: Store, record: BlockRecord, lists: AddressLists, *, following: bool
 ) -> bool:
     """Store it all or nothing. False if another watcher was first.
 
     The accounts near those that `lists` block are marked for their exposure to be worked out.
     """
-    block, now = digest.block, time.time()
-    weights = transfers.weights_of(digest.transfers, store.network)
-    weighed = list(zip(digest.transfers, weights, strict=True))
+    block, now = record.block, time.time()
+    weights = transfers.weights_of(record.transfers, store.network)
+    weighed = list(zip(record.transfers, weights, strict=True))
     counts = transfers.counts_of((row.sender, row.recipient, *both) for row, both in weighed)
     signers = {tx.sender for tx in block.transactions if not tx.is_system}
     with store.writing() as connection:
@@ -130,22 +127,19 @@ def add_block(
         if following and not _move_on(store, connection, block):
             return False
         insert = store.insert(tables.blocks).on_conflict_do_nothing()
-        row = _block_row(digest, set(counts), now)
+        row = _block_row(record, set(counts), now)
         if connection.scalar(insert.returning(tables.blocks.c.number), row) is None:
             return False
         connection.execute(tables.gaps.delete().filter_by(number=block.number))
         parties = accounts.touch(store, connection, counts, signers, block.number)
         ids = {address: id_ for address, (id_, _) in parties.items()}
-        transfers.add_transfers(store, connection, block.number, weighed, ids, digest.lessons.sent)
+        transfers.add_transfers(store, connection, block.number, weighed, ids, record.activity.sent)
         if not following:
             accounts.check_again(connection, list(ids.values()))
-        if lists is not None:
-            proximity.mark_block(store, connection, lists, parties, block.number)
-        pairs.save_payees(store, connection, digest.lessons, block.number)
-        pairs.save_planted(store, connection, digest.planted, block.number)
-        pairs.save_drains(store, connection, digest.drains, block.number)
-        _add_contracts(store, connection, digest, now)
-        alerts.raise_alerts(store, connection, digest.alerts)
+        proximity.mark_block(store, connection, lists, parties, block.number)
+        pairs.save_pairs(store, connection, record.activity, block.number)
+        _add_contracts(store, connection, record, now)
+        alerts.raise_alerts(store, connection, record.alerts)
         alerts.include(store, connection, [tx.hash for tx in block.transactions], block.number)
         store.count(connection, {"blocks": 1, "transactions": len(block.transactions)})
     return True
@@ -160,10 +154,8 @@ def _move_on(store: Store, connection: sa.Connection, block: Block) -> bool:
     return True
 
 
-def _block_row(digest: Digest, parties: set[str], now: float) -> dict[str, object]:
-    block, price = digest.block, digest.block.usual_gas_price
-    firsts = {payer for payer, _ in digest.lessons.payees}
-    firsts |= {each.victim for each in digest.planted} | {each.spender for each in digest.drains}
+def _block_row(record: BlockRecord, parties: set[str], now: float) -> dict[str, object]:
+    block, price = record.block, record.block.usual_gas_price
     return {
         "number": block.number,
         "hash": block.hash,
@@ -173,19 +165,19 @@ def _block_row(digest: Digest, parties: set[str], now: float) -> dict[str, objec
         "usual_gas_price": None if price is None else float(price),
         "traced": all(outcome.inner is not None for outcome in block.outcomes.values()),
         "stored": now,
-        "unseen": b"".join(map(packed, sorted(firsts - parties))),
+        "unseen": b"".join(map(packed, sorted(pairs.owners(record.activity) - parties))),
     }
 
 
-def _add_contracts(store: Store, connection: sa.Connection, digest: Digest, now: float) -> None:
+def _add_contracts(store: Store, connection: sa.Connection, record: BlockRecord, now: float) -> None:
     table = tables.contracts
     rows = [
         {
             "address": assessment.subject,
             "creator": creator,
             "hash": hash_,
-            "block": digest.block.number,
-            "time": digest.block.time,
+            "block": record.block.number,
+            "time": record.block.time,
             "by_factory": by_factory,
             "verdict": assessment.verdict.value,
             "score": assessment.score,
@@ -194,7 +186,7 @@ def _add_contracts(store: Store, connection: sa.Connection, digest: Digest, now:
             "model": model,
             "stored": now,
         }
-        for assessment, creator, hash_, by_factory, model in digest.contracts
+        for assessment, creator, hash_, by_factory, model in record.contracts
     ]
     for some in chunks(rows):
         again = table.c.address.in_([row["address"] for row in some])  # As CREATE2 allows.

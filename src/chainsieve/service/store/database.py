@@ -85,9 +85,11 @@ _CONVERSIONS: dict[type, Callable[[Any], object]] = {sa.JSON: _to_json, Text: st
 
 def findings_from(stored: Any) -> tuple[Finding, ...]:
     """The findings in a JSON column, which takes `Finding` objects as they are."""
+    if not stored:
+        return ()
     if isinstance(stored, str):
         return msgspec.json.decode(stored, type=tuple[Finding, ...])
-    return msgspec.convert(stored or (), tuple[Finding, ...])
+    return msgspec.convert(stored, tuple[Finding, ...])
 
 
 def _sqlite_engine(path: Path) -> sa.Engine:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from chainsieve.findings import Assessment, Verdict
-from chainsieve.screening.facts import PAST_LENGTH, Payee, Sent
+from chainsieve.screening.activity import PAST_LENGTH, Drain, Payee, Planted, Sent
 from chainsieve.service.store.accounts import Account
 from chainsieve.service.store.accounts import find_accounts as accounts
 from chainsieve.service.store.columns import packed, unpacked
@@ -24,24 +24,6 @@ class StoredContract(NamedTuple):
     assessment: Assessment
     created: int
     model: str
-
-
-class Planted(NamedTuple):
-    """An address that reached the victim only by dust, or by a zero or forged transfer."""
-
-    victim: str
-    address: str
-    time: int
-    hash: str | None
-
-
-class Drain(NamedTuple):
-    """A spender took what the victim had approved."""
-
-    spender: str
-    victim: str
-    time: int
-    hash: str | None
 
 
 def _grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:

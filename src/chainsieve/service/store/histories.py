@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 import sqlalchemy as sa
 
-from chainsieve.screening.facts import PAST_LENGTH, lessons_of
+from chainsieve.screening.activity import PAST_LENGTH, activity_in
 from chainsieve.service.store import accounts, pairs, tables
 from chainsieve.service.store.accounts import BLOCKS_LOCK, MOST_SCORED, Account
 from chainsieve.service.store.database import Store, chunks
@@ -148,13 +148,13 @@ def _learn(
 ) -> None:
     # An export can have anything for a hash or a party, such as `GENESIS`.
     is_hex = pl.col("hash", "to").str.contains("^0x([0-9a-f]{2})+$")
-    lessons = lessons_of(transfers.filter(pl.col("from") == address, pl.all_horizontal(is_hex)))
+    activity = activity_in(transfers.filter(pl.col("from") == address, pl.all_horizontal(is_hex)))
     # Filed under its last block, so that a reorganisation drops them along with the history.
-    pairs.save_payees(store, connection, lessons, block)
+    pairs.save_pairs(store, connection, activity, block)
     connection.execute(tables.sent.delete().filter_by(sender=address))
     rows = [
         sent._asdict() | {"asset": None if sent.asset == ETHER else sent.asset}
-        for sent in lessons.sent[-PAST_LENGTH:]
+        for sent in activity.sent[-PAST_LENGTH:]
     ]
     if rows:
         connection.execute(store.insert(tables.sent).on_conflict_do_nothing(), rows)

@@ -7,16 +7,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from chainsieve.chain.lookalikes import tail
-from chainsieve.screening.facts import Lessons
+from chainsieve.screening.activity import Activity
 from chainsieve.service.store import tables
 from chainsieve.service.store.columns import packed
 from chainsieve.service.store.database import Store, chunks
-from chainsieve.service.store.facts import Drain, Planted
 
-BUSY_NONCE = 10_000
+_BUSY_NONCE = 10_000
 """A payer that has signed so many transactions is an exchange or a bot."""
 
-TABLES = tables.payees, tables.planted, tables.drainers
+_TABLES = tables.payees, tables.planted, tables.drainers
 
 
 def _save(
@@ -40,37 +39,32 @@ def _save(
     store.execute_many(connection, sql, rows)
 
 
-def save_payees(store: Store, connection: sa.Connection, lessons: Lessons, block: int) -> None:
-    busy = {sent.sender for sent in lessons.sent if sent.nonce >= BUSY_NONCE}
-    meetings = (
-        (
-            (packed(payer), tail(paid.address), packed(paid.address), payer in busy),
-            paid.time,
-            paid.hash,
-        )
-        for payer, paid in lessons.payees
-    )
-    _save(store, connection, tables.payees, meetings, block)
+def save_pairs(store: Store, connection: sa.Connection, activity: Activity, block: int) -> None:
+    busy = {sent.sender for sent in activity.sent if sent.nonce >= _BUSY_NONCE}
+    payees = [
+        ((packed(payer), tail(payee), packed(payee), payer in busy), when, hash_)
+        for payer, (payee, when, hash_) in activity.payees
+    ]
+    planted = [
+        ((packed(victim), tail(address), packed(address)), when, hash_)
+        for victim, address, when, hash_ in activity.planted
+    ]
+    drains = [
+        ((packed(spender), packed(victim)), when, hash_)
+        for spender, victim, when, hash_ in activity.drains
+    ]
+    for table, meetings in zip(_TABLES, (payees, planted, drains), strict=True):
+        _save(store, connection, table, meetings, block)
 
 
-def save_planted(
-    store: Store, connection: sa.Connection, planted: Sequence[Planted], block: int
-) -> None:
-    meetings = (
-        ((packed(p.victim), tail(p.address), packed(p.address)), p.time, p.hash) for p in planted
-    )
-    _save(store, connection, tables.planted, meetings, block)
-
-
-def save_drains(
-    store: Store, connection: sa.Connection, drains: Sequence[Drain], block: int
-) -> None:
-    meetings = (((packed(d.spender), packed(d.victim)), d.time, d.hash) for d in drains)
-    _save(store, connection, tables.drainers, meetings, block)
+def owners(activity: Activity) -> set[str]:
+    """The addresses under which its rows are filed."""
+    payers = {payer for payer, _ in activity.payees}
+    return payers | {p.victim for p in activity.planted} | {d.spender for d in activity.drains}
 
 
 def forget_since(connection: sa.Connection, addresses: Sequence[str], block: int) -> None:
     """Undo what these payers, victims and spenders first did in this block or later."""
-    for table in TABLES:
+    for table in _TABLES:
         for some in chunks(addresses):
             connection.execute(table.delete().where(table.c[0].in_(some), table.c.block >= block))

@@ -132,7 +132,7 @@ transfers = Table(
     _required("failed", Boolean),
     Column("call", Boolean),
     _required("creates", Boolean),
-    # The rest of `screening.facts.Sent`, on a transaction's own row.
+    # The rest of `screening.activity.Sent`, on a transaction's own row.
     Column("paid_asset", BigInteger),
     Column("paid", Double),
     Column("premium", Double),
@@ -182,7 +182,7 @@ accounts = Table(
     _partial_index("accounts_by_hops", "hops", where="hops IS NOT NULL"),
 )
 
-# `screening.facts.Sent`, from fetched histories.
+# `screening.activity.Sent`, from fetched histories.
 sent = Table(
     "sent",
     metadata,

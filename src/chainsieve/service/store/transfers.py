@@ -13,7 +13,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from chainsieve.chain.networks import Network
-from chainsieve.screening.facts import Sent
+from chainsieve.screening.activity import Sent
 from chainsieve.service.store.columns import packed, unpacked
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.tables import transfers as _table

@@ -30,7 +30,7 @@ class Follower:
         store: Store,
         node: Node,
         scores: AccountScores,
-        examine: Callable[[Block], blocks.Digest],
+        examine: Callable[[Block], blocks.BlockRecord],
         stopping: threading.Event,
         backfill: range = range(0),
     ) -> None:
@@ -42,11 +42,14 @@ class Follower:
         self._confirmed_at: int | None = None
         self._failures = Counter[int]()
         self._is_verified = False
-        self.leads = False
+        self._leads = False
         """Whether this process is the one that watches for all on its store."""
 
+    def is_active(self) -> bool:
+        return self._leads and not self._stopping.is_set()
+
     def resign(self) -> None:
-        if self.leads and not self._store.is_local:
+        if self._leads and not self._store.is_local:
             with suppress(ServiceError):
                 self._store.lease("watcher", self._name, 0)
 
@@ -81,11 +84,11 @@ class Follower:
         # The lease only saves work: the store itself refuses a block twice. One SQLite file needs
         # none, and so is watched again at once after a crash.
         if time.monotonic() >= self._renew_at:
-            self.leads = self._store.is_local or self._store.lease(
+            self._leads = self._store.is_local or self._store.lease(
                 "watcher", self._name, _LEASE_SECONDS
             )
-            self._renew_at = time.monotonic() + self.leads * _LEASE_SECONDS / 4
-        return self.leads and not self._stopping.is_set()
+            self._renew_at = time.monotonic() + self._leads * _LEASE_SECONDS / 4
+        return self.is_active()
 
     def _advance(self, head: int) -> bool:
         """Take one step forward, or back after a reorganisation. False if there is none."""

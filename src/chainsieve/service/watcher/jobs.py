@@ -5,13 +5,14 @@ from functools import partial
 
 from chainsieve.chain.blocks import Block
 from chainsieve.errors import ServiceError
+from chainsieve.screening.screener import Screener
 from chainsieve.service import webhooks
 from chainsieve.service.core import Service
 from chainsieve.service.models.versions import ModelSync
 from chainsieve.service.options import Options
 from chainsieve.service.store import blocks
 from chainsieve.service.store.retention import prune
-from chainsieve.service.watcher.digesting import digest_block
+from chainsieve.service.watcher.examining import BlockExaminer
 from chainsieve.service.watcher.following import Follower
 from chainsieve.service.watcher.new_contracts import ContractScanner
 from chainsieve.service.watcher.own_addresses import with_own_alerts
@@ -66,10 +67,11 @@ def _add_pruning(service: Service) -> None:
 
 def follower_of(service: Service, node: Node) -> Follower:
     store, scores, scanner = service.store, service.accounts, ContractScanner(node)
+    examiner = BlockExaminer(store, service.lookups.for_blocks, service.setting, service.reports)
 
-    def examine(block: Block) -> blocks.Digest:
-        digest = digest_block(service, block, scanner.scan(block, service.contract_scorer))
-        return with_own_alerts(digest, store, scores)
+    def examine(block: Block) -> blocks.BlockRecord:
+        record = examiner.examine(block, scanner.scan(block, service.contract_scorer))
+        return with_own_alerts(record, store, scores)
 
     return Follower(store, node, scores, examine, service.tasks.stopping, service.options.backfill)
 
@@ -79,7 +81,14 @@ def _add_following(service: Service, node: Node) -> None:
     service.on_close(follower.resign)
     service.every(seconds, _BLOCKS, follower.step)
     if service.options.pending:
-        service.every(seconds, "pending pool", PoolWatcher(service, node, follower).step)  # type: ignore[arg-type]
+        screener = Screener(service.lookups.for_pool, service.screener.memory)
+        pool = PoolWatcher(
+            service.store,
+            node,
+            lambda request: screener.screen(request, service.setting()),
+            follower.is_active,
+        )
+        service.every(seconds, "pending pool", pool.step)
     _add_pruning(service)
 
 

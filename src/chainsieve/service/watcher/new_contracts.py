@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from chainsieve.chain.blocks import Block, Outcome
+from chainsieve.chain.blocks import Block
+from chainsieve.chain.effects import Effects
 from chainsieve.contracts.analysis.proxies import delegate_of
 from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.service.store.blocks import NewContract
@@ -56,7 +57,7 @@ class ContractScanner:
         """Without traces: addresses in the logs that have code now and had none a block ago."""
         suspects: dict[str, _Creation] = {}
         for tx in block.transactions:
-            outcome = block.outcomes.get(tx.hash) or Outcome()
+            outcome = block.outcomes.get(tx.hash) or Effects()
             for address in outcome.mentioned if outcome.inner is None else ():
                 if address not in self._old and address not in known:
                     suspects.setdefault(address, _Creation(tx.to or tx.sender, tx.hash, True))
@@ -70,7 +71,7 @@ class ContractScanner:
 
 def _certain(block: Block) -> Iterator[tuple[str, _Creation]]:
     for tx in block.transactions:
-        outcome = block.outcomes.get(tx.hash) or Outcome()
+        outcome = block.outcomes.get(tx.hash) or Effects()
         if tx.created and not outcome.failed:
             yield tx.created, _Creation(tx.sender, tx.hash, False)
         for call in outcome.inner or ():

@@ -11,7 +11,7 @@ from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.service.facts.account_scores import AccountScores
 from chainsieve.service.store import facts
 from chainsieve.service.store.alerts import Alert, Origin
-from chainsieve.service.store.blocks import Digest
+from chainsieve.service.store.blocks import BlockRecord
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.transfers import DUST_DOLLARS, NOISE, weights_of
 from chainsieve.service.store.watched import watched_among
@@ -29,40 +29,40 @@ Amounts = Counter[tuple[str, str]]
 """By direction and asset."""
 
 
-def with_own_alerts(digest: Digest, store: Store, scores: AccountScores) -> Digest:
-    parties = {party for row in digest.transfers for party in (row.sender, row.recipient) if party}
+def with_own_alerts(record: BlockRecord, store: Store, scores: AccountScores) -> BlockRecord:
+    parties = {party for row in record.transfers for party in (row.sender, row.recipient) if party}
     if not (names := watched_among(store, parties)):
-        return digest
+        return record
     lists, dealings = (
         scores.seeds.current(),
         defaultdict[tuple[str | None, str, str], Amounts](Counter),
     )
-    for row in _meant(digest, store.network, lists):
+    for row in _meant(record, store.network, lists):
         sides = ("sent", row.sender, row.recipient), ("received", row.recipient, row.sender)
         for direction, own, other in sides:
             if own in names and other and other != own:
                 dealings[row.hash, own, other][direction, row.asset or ""] += int(row.value)
-    risky = _risky({other for *_, other in dealings}, digest, store, scores, lists)
-    senders = {tx.hash: tx.sender for tx in digest.block.transactions}
+    risky = _risky({other for *_, other in dealings}, record, store, scores, lists)
+    senders = {tx.hash: tx.sender for tx in record.block.transactions}
     alerts = [
         Alert(
             _finding(own, names[own], risky[other], amounts, store.network),
             Origin.BLOCK,
             hash_,
-            digest.block.number,
+            record.block.number,
             senders.get(hash_),
         )
         for (hash_, own, other), amounts in dealings.items()
         if other in risky
     ]
-    return replace(digest, alerts=[*digest.alerts, *alerts])
+    return replace(record, alerts=[*record.alerts, *alerts])
 
 
-def _meant(digest: Digest, network: Network, lists: AddressLists) -> Iterator[Transfer]:
+def _meant(record: BlockRecord, network: Network, lists: AddressLists) -> Iterator[Transfer]:
     """Without dust, and without what any stranger's token may log about other people."""
-    called = {tx.hash: tx.to for tx in digest.block.transactions}
-    weights = weights_of(digest.transfers, network)
-    for row, (sender_weight, recipient_weight) in zip(digest.transfers, weights, strict=True):
+    called = {tx.hash: tx.to for tx in record.block.transactions}
+    weights = weights_of(record.transfers, network)
+    for row, (sender_weight, recipient_weight) in zip(record.transfers, weights, strict=True):
         if row.failed or row.value == "0":
             continue
         if (dollars := network.dollars(int(row.value), row.asset or "")) is not None:
@@ -78,11 +78,11 @@ def _meant(digest: Digest, network: Network, lists: AddressLists) -> Iterator[Tr
 
 
 def _risky(
-    addresses: set[str], digest: Digest, store: Store, scores: AccountScores, lists: AddressLists
+    addresses: set[str], record: BlockRecord, store: Store, scores: AccountScores, lists: AddressLists
 ) -> Mapping[str, Assessment]:
     histories = scores.current(facts.accounts(store, addresses))
     codes = {a: stored.assessment for a, stored in facts.contracts(store, addresses).items()}
-    codes |= {new.assessment.subject: new.assessment for new in digest.contracts}
+    codes |= {new.assessment.subject: new.assessment for new in record.contracts}
     judged = {
         a: assess_address(a, Evidence(histories.get(a), codes.get(a)), lists) for a in addresses
     }
