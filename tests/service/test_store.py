@@ -45,10 +45,14 @@ def test_any_text_can_be_stored(location):
         with store.writing() as connection:
             store.put(connection, "key", {text: [text]})
             row = (text, text, "admin", 0)
-            store.insert_rows(connection, console_tables.tokens, console_tables.tokens.c.keys(), [row])
+            store.insert_rows(
+                connection, console_tables.tokens, console_tables.tokens.c.keys(), [row]
+            )
             connection.execute(tables.leases.insert().values(name=text, holder="", expires=0))
         assert store.get("key") == {"a\ufffdb?": ["a\ufffdb?"]}
-        assert store.look_up("SELECT name FROM tokens UNION SELECT name FROM leases") == [("a\ufffdb?",)]
+        assert store.look_up("SELECT name FROM tokens UNION SELECT name FROM leases") == [
+            ("a\ufffdb?",)
+        ]
 
 
 def test_a_store_from_a_newer_release_is_left_alone(location):

@@ -7,7 +7,9 @@ import time
 import pytest
 
 from chainsieve.contracts.samples import sample
+from chainsieve.models.files import shipped_model
 from chainsieve.models.model import Thresholds
+from chainsieve.service.models.versions import promote
 from chainsieve.service.store import tables
 from chainsieve.service.store.histories import stored_history
 from chainsieve.service.store.retention import Retention, prune
@@ -22,10 +24,16 @@ FACTORY = "0x365f5f37365f5ff05f5260205fa000"
 FORWARDER = f"0x5f5f5f5f3473{BOB[2:]}5af100"
 
 
+def use_thresholds(guard, limit):
+    service = guard.service
+    model = dataclasses.replace(shipped_model("accounts"), thresholds=Thresholds(limit, limit))
+    promote(service.store, model, "upload", "", "test")
+    eventually(lambda: service.account_scorer.model.id == model.id)
+
+
 def flag_everyone(guard):
     """Thresholds at which every judged account is `high`, whichever model is shipped."""
-    model = guard.service.account_scorer.model
-    guard.service.use_model(dataclasses.replace(model, thresholds=Thresholds(0.0, 0.0)))
+    use_thresholds(guard, 0.0)
 
 
 def collect(chain, collector, payments=4):
@@ -115,8 +123,7 @@ def test_a_new_model_decides_at_once(chain, start):
     collect(chain, BOB)
     guard.catch_up(chain)
     assert guard.submit(alice.sign(BOB, 1)) == "hold"
-    model = guard.service.account_scorer.model
-    guard.service.use_model(dataclasses.replace(model, thresholds=Thresholds(1.0, 1.0)))
+    use_thresholds(guard, 1.0)
     assert guard.submit(alice.sign(BOB, 2)) == "forward"
 
 
@@ -165,7 +172,9 @@ def test_a_reorg_retracts_alerts_and_everything_that_the_blocks_taught(
     chain.request("anvil_reorg", 2, [])
     guard.catch_up(chain)
     assert [alert.state for alert in guard.rows("alerts")] == ["retracted"]
-    assert [guard.rows(table) for table in ("transfers", "payees", "accounts", "contracts")] == [[]] * 4
+    assert [guard.rows(table) for table in ("transfers", "payees", "accounts", "contracts")] == [
+        []
+    ] * 4
 
     chain.send(alice, listed, 1)
     guard.catch_up(chain)
@@ -178,7 +187,8 @@ def test_a_reorg_retracts_alerts_and_everything_that_the_blocks_taught(
 
 def test_the_guards_own_alert_follows_its_transaction_into_another_block(chain, start):
     approval = calldata("approve(address,uint256)", address("blank"), 5)
-    guard, raw = start(), chain.wallet("alice").sign(address("token"), 0, approval)
+    guard = start("rules.risky-approval.high = 'warn'")
+    raw = chain.wallet("alice").sign(address("token"), 0, approval)
     chain.request("evm_setAutomine", False)
     assert guard.submit(raw, "eth_sendRawTransaction") == "forward"
     assert [alert.state for alert in guard.rows("alerts")] == ["pending"]
@@ -262,7 +272,11 @@ def test_pruning_keeps_labelled_histories_and_waiting_holds(chain, listed, start
         chain.wallet("alice"),
     )
     store = guard.service.store
-    chain.send(alice, BOB, ETHER), chain.send(alice, listed, ETHER), chain.send(alice, address("x"), ETHER)
+    (
+        chain.send(alice, BOB, ETHER),
+        chain.send(alice, listed, ETHER),
+        chain.send(alice, address("x"), ETHER),
+    )
     guard.submit(Wallet("carol").sign(listed, 1))
     guard.catch_up(chain)
     with store.writing() as connection:

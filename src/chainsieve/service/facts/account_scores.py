@@ -16,8 +16,7 @@ from chainsieve.screening.rules.risky_account import CLAIM, RULE
 from chainsieve.service.facts.seeds import Seeds
 from chainsieve.service.facts.stored_scoring import is_unchecked, score_stored
 from chainsieve.service.store import accounts, histories, proximity
-from chainsieve.service.store.accounts import FLAGGED, Scored
-from chainsieve.service.store.accounts import Account
+from chainsieve.service.store.accounts import FLAGGED, Account, Scored
 from chainsieve.service.store.alerts import Alert, Origin, raise_alerts
 from chainsieve.service.store.database import Store
 from chainsieve.sources.explorer import Explorer

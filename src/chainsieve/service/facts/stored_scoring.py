@@ -7,7 +7,13 @@ import polars as pl
 
 from chainsieve.accounts.features import MIN_EVENTS
 from chainsieve.accounts.scorer import AccountScorer
-from chainsieve.addresses.histories import assess_histories, from_model, joined, model_capped
+from chainsieve.addresses.histories import (
+    assess_histories,
+    exposure_in,
+    from_model,
+    joined,
+    model_capped,
+)
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment, Verdict
 from chainsieve.service.facts.completeness import are_complete
@@ -20,6 +26,7 @@ from chainsieve.service.store.histories import added_to, cuts_of, histories_of
 from chainsieve.service.store.proximity import FARTHEST, HUB_TRANSFERS
 from chainsieve.sources.node import Node
 from chainsieve.sources.transfers import Cut, History
+from chainsieve.tracing.exposure import Exposure
 
 
 def score_stored(
@@ -42,11 +49,11 @@ def score_stored(
         else:
             group = _checked(store, node, group, history)
             history = replace(history, partial=cuts_of(group))
-        stops = lists
+        exposure = Exposure(None, history.network)
         if lists.block_lists and (group[0].fetched or group[0].hops is not None):
-            history, hubs = _with_surroundings(store, history)
-            stops = stopping_at(lists, store, hubs)
-        assessments = assess_histories(history, history.owners, scorer, stops)
+            wider, hubs = _with_surroundings(store, history)
+            exposure = exposure_in(wider, history.owners, stopping_at(lists, store, hubs))
+        assessments = assess_histories(history, history.owners, scorer, lists, exposure)
         contracts = facts.contracts(
             store, [a.subject for a in assessments if a.verdict is Verdict.HIGH]
         )

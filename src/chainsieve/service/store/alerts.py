@@ -82,7 +82,7 @@ class Alert(NamedTuple):
 def alerts_of(decision: Decision, origin: Origin, block: int | None = None) -> Iterator[Alert]:
     for finding in decision.findings:
         if finding.severity.rank >= Verdict.ELEVATED.rank:
-            yield Alert(finding, origin, decision.request.hash, block, decision.case.signer)
+            yield Alert(finding, origin, decision.request.hash, block, decision.request.signer)
 
 
 def raise_alerts(store: Store, connection: sa.Connection, raised: Iterable[Alert]) -> None:

@@ -110,9 +110,7 @@ def market_before(store: Store, number: int = 1 << 62) -> Moment:
     return Moment(rows[0][0], int(rows[0][1] or 0), int(statistics.median_low(prices)))
 
 
-def add_block(
-    store: Store, record: BlockRecord, lists: AddressLists, *, following: bool
-) -> bool:
+def add_block(store: Store, record: BlockRecord, lists: AddressLists, *, following: bool) -> bool:
     """Store it all or nothing. False if another watcher was first.
 
     The accounts near those that `lists` block are marked for their exposure to be worked out.
@@ -169,7 +167,9 @@ def _block_row(record: BlockRecord, parties: set[str], now: float) -> dict[str, 
     }
 
 
-def _add_contracts(store: Store, connection: sa.Connection, record: BlockRecord, now: float) -> None:
+def _add_contracts(
+    store: Store, connection: sa.Connection, record: BlockRecord, now: float
+) -> None:
     table = tables.contracts
     rows = [
         {

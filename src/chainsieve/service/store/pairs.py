@@ -15,8 +15,6 @@ from chainsieve.service.store.database import Store, chunks
 _BUSY_NONCE = 10_000
 """A payer that has signed so many transactions is an exchange or a bot."""
 
-_TABLES = tables.payees, tables.planted, tables.drainers
-
 
 def _save(
     store: Store,
@@ -53,8 +51,9 @@ def save_pairs(store: Store, connection: sa.Connection, activity: Activity, bloc
         ((packed(spender), packed(victim)), when, hash_)
         for spender, victim, when, hash_ in activity.drains
     ]
-    for table, meetings in zip(_TABLES, (payees, planted, drains), strict=True):
-        _save(store, connection, table, meetings, block)
+    _save(store, connection, tables.payees, payees, block)
+    _save(store, connection, tables.planted, planted, block)
+    _save(store, connection, tables.drainers, drains, block)
 
 
 def owners(activity: Activity) -> set[str]:
@@ -65,6 +64,6 @@ def owners(activity: Activity) -> set[str]:
 
 def forget_since(connection: sa.Connection, addresses: Sequence[str], block: int) -> None:
     """Undo what these payers, victims and spenders first did in this block or later."""
-    for table in _TABLES:
+    for table in tables.payees, tables.planted, tables.drainers:
         for some in chunks(addresses):
             connection.execute(table.delete().where(table.c[0].in_(some), table.c.block >= block))

@@ -78,7 +78,11 @@ def _meant(record: BlockRecord, network: Network, lists: AddressLists) -> Iterat
 
 
 def _risky(
-    addresses: set[str], record: BlockRecord, store: Store, scores: AccountScores, lists: AddressLists
+    addresses: set[str],
+    record: BlockRecord,
+    store: Store,
+    scores: AccountScores,
+    lists: AddressLists,
 ) -> Mapping[str, Assessment]:
     histories = scores.current(facts.accounts(store, addresses))
     codes = {a: stored.assessment for a, stored in facts.contracts(store, addresses).items()}
