@@ -4,6 +4,9 @@ import time
 
 from chainsieve.errors import ServiceError
 
+FAILING_SECONDS = 5
+"""A failure that passes sooner stops nothing."""
+
 _STALL_SECONDS, _STALL_BLOCKS = 60, 5
 _MOST_SECONDS_BEHIND = 300
 
@@ -16,13 +19,13 @@ class StallDetector:
 
     def check(self, position: int | None, head: int, problem: str | None) -> None:
         """Raises `ServiceError` if the watcher is behind and fails, stands still or is far back."""
-        now, behind = time.monotonic(), head - (position or 0)
+        now, behind = time.monotonic(), 1 if position is None else head - position
         if behind <= 0 or position != self._position:
             self._position, self._since = position, now
         if behind <= 0:
             return
         patience = max(_STALL_SECONDS, _STALL_BLOCKS * self._block_seconds)
-        if problem or now - self._since > patience:
+        if now - self._since > (FAILING_SECONDS if problem else patience):
             raise ServiceError(
                 f"it is stuck after block {position}: {problem or 'no cause is known'}"
             )
