@@ -7,10 +7,10 @@ import sys
 
 import polars as pl
 import pytest
+from chainsieve.scale.cluster import spark_session
 from polars.testing import assert_frame_equal
 
 import chainsieve
-from chainsieve.api.cluster import spark_session
 from chainsieve.contracts.samples import sample
 from chainsieve.scale.ordering import riskiest_first
 
@@ -58,7 +58,7 @@ def test_the_command_survives_a_worker_killed_during_the_job(
     assert "Lost executor" in said
     assert (tmp_path / "scores" / "verdict=low").is_dir()
     rows = pl.read_parquet(tmp_path / "scores/**/*.parquet", hive_partitioning=True)
-    same_scores(riskiest_first(rows.select("address", "verdict", "score", "reasons")))
+    same_scores(riskiest_first(rows.select("address", "verdict", "score", "reasons", "name")))
 
 
 def test_data_frames_and_other_outputs_on_a_local_master(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import polars as pl
 
-from chainsieve.scale.parcels import Holding, route
+from chainsieve.scale.chunks import Content, route
 from chainsieve.scale.spill import Spill, spilling
 
 _IS_BOUNDARY = "is_boundary"
@@ -37,13 +37,13 @@ class Sorter:
         merged = riskiest_first(pl.concat([self._boundaries, marked]))
         kept = ~merged[_IS_BOUNDARY]
         ranges = merged[_IS_BOUNDARY].cum_sum().filter(kept).to_numpy()
-        self._spill.add(route(merged.filter(kept).drop(_IS_BOUNDARY), Holding.SCORES, ranges))
+        self._spill.add(route(merged.filter(kept).drop(_IS_BOUNDARY), Content.SCORES, ranges))
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         if self._boundaries is not None and self._boundaries.is_empty():
             yield self._boundaries.drop(_IS_BOUNDARY)
         for index in range(self._ranges):
-            if frames := [parcel.rows() for parcel in self._spill.read(index)]:
+            if frames := [chunk.rows() for chunk in self._spill.read(index)]:
                 yield riskiest_first(pl.concat(frames))
 
 

@@ -14,7 +14,7 @@ IN_MEMORY_ROWS = 2_000_000
 # A bucket of several times this many rows still fits, so a poor estimate does no harm.
 BUCKET_ROWS = 600_000
 FEWEST_BUCKETS = 8
-# Each bucket sends a parcel to every other, so past this many the buckets grow instead.
+# Each bucket sends a chunk to every other, so past this many the buckets grow instead.
 MOST_BUCKETS = 1_000
 
 _SAMPLED_BYTES = 1 << 18

@@ -6,7 +6,7 @@ Every worker needs the same chainsieve as the driver. The results are those of o
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +16,16 @@ from pyspark.sql import DataFrame, SparkSession
 
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.chain.addresses import parse_address
+from chainsieve.chain_settings import find_network
 from chainsieve.entities.lists import AddressLists
 from chainsieve.models.files import model_bytes, model_from_bytes
 from chainsieve.models.model import Model
 from chainsieve.scale import stages
-from chainsieve.scale.parcels import EVERY_BUCKET, Holding, Parcel
+from chainsieve.scale.chunks import EVERY_BUCKET, Chunk, Content
+from chainsieve.scale.exposure import EXPOSURE_CONTENTS, ExposurePlan
 from chainsieve.scale.sizing import bucket_count, estimate_rows
-from chainsieve.scale.spark_contracts import scan_contracts
-from chainsieve.scale.spark_parcels import (
-    PARCEL_COLUMNS,
+from chainsieve.scale.spark_chunks import (
+    CHUNK_COLUMNS,
     RESULT_COLUMNS,
     each_bucket,
     gathered,
@@ -32,7 +33,9 @@ from chainsieve.scale.spark_parcels import (
     plain_arrow,
     run,
 )
-from chainsieve.scale.spark_reading import read_files, read_frame, sum_up
+from chainsieve.scale.spark_contracts import scan_contracts
+from chainsieve.scale.spark_reading import Scattering, read_files, read_frame, sum_up
+from chainsieve.tracing.rounds import HOPS
 
 __all__ = ["SparkJob", "scan_contracts", "score_accounts"]
 
@@ -43,15 +46,16 @@ def score_accounts(
     addresses: Iterable[str] | None = None,
     model: Model | None = None,
     lists: bool = True,
+    chain: str | int | None = None,
 ) -> DataFrame:
-    """`address`, `verdict`, `score` and `reasons` of every account, or of `addresses`, unordered.
+    """`address`, `verdict`, `score`, `reasons` and `name` of every account, or of `addresses`.
 
     Each DataFrame has the columns of one known export, such as transactions or token transfers.
-    The work is done at once, and the result stays cached on disk until it is unpersisted.
+    The work is done at once. The rows are in no order, and stay on disk until unpersisted.
     """
     named = None if addresses is None else list(dict.fromkeys(map(parse_address, addresses)))
-    scorer, listed = AccountScorer(model), AddressLists.load() if lists else AddressLists()
-    job = SparkJob(history.sparkSession, [history, *more], lambda _: named, scorer, listed)
+    judging = stages.Judging(AccountScorer(model), AddressLists.load() if lists else AddressLists())
+    job = SparkJob(history.sparkSession, [history, *more], lambda _: named, judging, chain)
     with closing(job):
         rows = job.rows().persist(StorageLevel.DISK_ONLY)
         rows.count()
@@ -66,61 +70,90 @@ class SparkJob:
         spark: SparkSession,
         sources: Sequence[Path | DataFrame],
         choose: stages.ChooseAccounts,
-        scorer: AccountScorer,
-        lists: AddressLists,
+        judging: stages.Judging,
+        chain: str | int | None,
     ) -> None:
-        self._spark, self._scorer, self._lists = spark, scorer, lists
+        self._spark, self._judging = spark, judging
+        # The workers may not have the driver's file of chains.
+        network = None if chain is None else find_network(chain)
         files = [source for source in sources if isinstance(source, Path)]
         frames = [source for source in sources if not isinstance(source, Path)]
         buckets = bucket_count(estimate_rows(files) + sum(frame.count() for frame in frames))
-        parts = [read_files(spark, files, buckets)] if files else []
-        parts += [read_frame(f, origin, buckets) for origin, f in enumerate(frames, len(files))]
-        self._read = reduce(lambda a, b: a.union(b), parts).persist(StorageLevel.DISK_ONLY)
+        scattering = Scattering(buckets, network, stages.seeds_of(judging.lists))
+        parts = [read_files(spark, files, scattering)] if files else []
+        parts += [read_frame(f, origin, scattering) for origin, f in enumerate(frames, len(files))]
+        self._stored: list[DataFrame] = []
+        self._read = self._store(_union(parts))
         try:
-            outline, survey = sum_up(self._read)
+            outline, survey = sum_up(self._read, network)
         except BaseException:
             self.close()
             raise
         if frames:  # One partition's rows say nothing about whose history the whole is.
             outline = replace(outline, owners=(), lacking={})
-        dated = gathered(self._read.filter(f"holding = {Holding.BLOCK_TIMES.value}"))
-        times = stages.gather_block_times(dated) if survey.undated else None
-        self.plan = stages.Plan(buckets, outline, choose(outline), times)
+        dated = gathered(self._read.filter(f"content_ = {Content.BLOCK_TIMES.value}"))
+        self.plan = stages.Plan.of(buckets, outline, survey, choose, dated, judging.lists)
 
     def close(self) -> None:
-        self._read.unpersist()
+        for frame in self._stored:
+            frame.unpersist()
+
+    def _store(self, frame: DataFrame) -> DataFrame:
+        self._stored.append(frame.persist(StorageLevel.DISK_ONLY))
+        return frame
 
     def rows(self) -> DataFrame:
         """The rows of `score`, in no order."""
-        return self._judged(plain_arrow, f"address string, {RESULT_COLUMNS}")
+        return self._judged(plain_arrow, f"address string, {RESULT_COLUMNS}, name string")
 
     def shares(self) -> Iterator[pl.DataFrame]:
         """The same rows on the driver, a bucket at a time."""
         # There is always one share, even if no bucket holds anything.
-        yield stages.judge([], self.plan, self._scorer, self._lists)
-        parcels = self._judged(
-            lambda rows: packed([Parcel.of(0, Holding.SCORES, rows)]), PARCEL_COLUMNS
+        yield stages.judge([], self.plan, self._judging).rows
+        chunks = self._judged(
+            lambda rows: packed([Chunk.of(0, Content.SCORES, rows)]), CHUNK_COLUMNS
         ).persist(StorageLevel.DISK_ONLY)
         # Fetching alone would compute one partition at a time.
-        parcels.count()
-        yield from map(Parcel.rows, gathered(parcels))
-        parcels.unpersist()
+        chunks.count()
+        yield from map(Chunk.rows, gathered(chunks))
+        chunks.unpersist()
 
     def _judged(self, pack: Callable[[pl.DataFrame], Iterable[Any]], columns: str) -> DataFrame:
-        plan, lists, model = self.plan, self._lists, model_bytes(self._scorer.model)
+        plan, (scorer, *others) = self.plan, self._judging
+        model = model_bytes(scorer.model)
 
-        def resolve(parcels: Iterator[Parcel]) -> Iterator[Any]:
-            return packed(stages.resolve(parcels, plan))
+        def resolve(chunks: Iterator[Chunk]) -> Iterator[Any]:
+            return packed(stages.resolve(chunks, plan))
 
         def name_accounts(_: Iterator[Any]) -> Iterator[Any]:
             return packed(stages.route_accounts(plan.accounts or [], plan.buckets))
 
-        def judge(parcels: Iterator[Parcel]) -> Iterable[Any]:
-            return pack(stages.judge(parcels, plan, AccountScorer(model_from_bytes(model)), lists))
+        def judge(chunks: Iterator[Chunk]) -> Iterable[Any]:
+            judging = stages.Judging._make([AccountScorer(model_from_bytes(model)), *others])
+            return pack(stages.judge(chunks, plan, judging).rows)
 
         transactions = self._read.filter(f"bucket != {EVERY_BUCKET}")
-        entries = each_bucket(transactions, plan.buckets, resolve, PARCEL_COLUMNS)
+        entries = each_bucket(transactions, plan.buckets, resolve, CHUNK_COLUMNS)
+        if plan.exposure:
+            entries = self._with_marks(self._store(entries), plan.exposure)
         if plan.accounts:
             once = self._spark.range(1, numPartitions=1)
-            entries = entries.union(run(once, name_accounts, PARCEL_COLUMNS))
+            entries = entries.union(run(once, name_accounts, CHUNK_COLUMNS))
         return each_bucket(entries, plan.buckets, judge, columns)
+
+    def _with_marks(self, entries: DataFrame, exposure: ExposurePlan) -> DataFrame:
+        payments = entries.filter(entries["content"].isin(*map(int, EXPOSURE_CONTENTS)))
+        marks: list[DataFrame] = []
+        for hops in range(HOPS):
+            advance = partial(_advanced, exposure, hops)
+            given = _union([payments, *marks[-1:]])
+            marks.append(self._store(each_bucket(given, exposure.buckets, advance, CHUNK_COLUMNS)))
+        return _union([entries, *marks])
+
+
+def _advanced(exposure: ExposurePlan, hops: int, chunks: Iterator[Chunk]) -> Iterator[Any]:
+    return packed(exposure.advance(chunks, hops))
+
+
+def _union(frames: Sequence[DataFrame]) -> DataFrame:
+    return reduce(lambda a, b: a.union(b), frames)

@@ -4,14 +4,15 @@ import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
+from chainsieve.chain.networks import Network
 from chainsieve.errors import InputError
 from chainsieve.scale import stages
-from chainsieve.scale.parcels import EVERY_BUCKET, Holding, Parcel
-from chainsieve.scale.spark_parcels import PARCEL_COLUMNS, packed, run
+from chainsieve.scale.chunks import EVERY_BUCKET, Chunk, Content
+from chainsieve.scale.spark_chunks import CHUNK_COLUMNS, packed, run
 from chainsieve.sources.exports import ExportReader, NotAHistoryError
 from chainsieve.sources.layouts import KNOWN_COLUMNS, Holds
 from chainsieve.sources.merging import ORIGIN
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 
+class Scattering(NamedTuple):
+    """What every task needs in order to read."""
+
+    buckets: int
+    chain: Network | None
+    seeds: pl.Series
+
+
 @dataclass
 class _Reading:
     """What one task learned while it read. A fault is data, since a retry would not mend it."""
@@ -34,27 +43,27 @@ class _Reading:
     fault: InputError | None = None
 
 
-def read_files(spark: "SparkSession", files: list[Path], buckets: int) -> "DataFrame":
-    """Parcels from files that every executor sees under the same path. Each file is one task."""
+def read_files(spark: "SparkSession", files: list[Path], scattering: Scattering) -> "DataFrame":
+    """Chunks from files that every executor sees under the same path. Each file is one task."""
     paths = [file.absolute() for file in files]
 
     def read(batches: Iterator[Any]) -> Iterator[Any]:
         for batch in batches:
             for origin in batch["id"].to_pylist():
-                yield from packed(_scatter([paths[origin]], origin, buckets), origin)
+                yield from packed(_scatter([paths[origin]], origin, scattering), origin)
 
-    tasks = min(len(paths), buckets)
-    return run(spark.range(len(paths), numPartitions=tasks), read, PARCEL_COLUMNS)
+    tasks = min(len(paths), scattering.buckets)
+    return run(spark.range(len(paths), numPartitions=tasks), read, CHUNK_COLUMNS)
 
 
-def read_frame(frame: "DataFrame", origin: int, buckets: int) -> "DataFrame":
-    """Parcels from a Spark DataFrame in any known layout, which counts as one chain-wide file."""
+def read_frame(frame: "DataFrame", origin: int, scattering: Scattering) -> "DataFrame":
+    """Chunks from a Spark DataFrame in any known layout, which counts as one chain-wide file."""
     known = [f"`{name}`" for name in frame.columns if column_key(name) in KNOWN_COLUMNS]
 
     def read(batches: Iterator[Any]) -> Iterator[Any]:
-        return packed(_scatter(_joined(batches), origin, buckets), origin)
+        return packed(_scatter(_joined(batches), origin, scattering), origin)
 
-    return run(frame.select(known or "*"), read, PARCEL_COLUMNS)
+    return run(frame.select(known or "*"), read, CHUNK_COLUMNS)
 
 
 def _joined(batches: Iterator[Any]) -> Iterator[pl.DataFrame]:
@@ -68,29 +77,31 @@ def _joined(batches: Iterator[Any]) -> Iterator[pl.DataFrame]:
         yield pl.concat(waiting, rechunk=True)
 
 
-def _scatter(sources: Iterable[Opened], origin: int, buckets: int) -> Iterator[Parcel]:
-    reader, reading = ExportReader(), _Reading()
+def _scatter(sources: Iterable[Opened], origin: int, scattering: Scattering) -> Iterator[Chunk]:
+    reader, reading = ExportReader(scattering.chain), _Reading()
     # Other tasks read other files, so it is no fault if this one finds only a list of accounts.
     reader.exports.append(Export("elsewhere"))
     try:
         for holds, rows in reader.read(sources):
             if holds is Holds.TRANSFERS:
                 rows = rows.with_columns(pl.lit(origin, rows.schema[ORIGIN]).alias(ORIGIN))
-            yield from stages.scatter((holds, rows), buckets, reading.survey)
+            yield from stages.scatter(
+                (holds, rows), scattering.buckets, scattering.seeds, reading.survey
+            )
     except InputError as error:
         reading.fault = error
     reading.exports, reading.notes = reader.exports[1:], reader.history(reading.survey.sample).notes
-    yield Parcel(EVERY_BUCKET, Holding.READING.value, pickle.dumps(reading))
+    yield Chunk(EVERY_BUCKET, Content.READING.value, pickle.dumps(reading))
 
 
-def sum_up(parcels: "DataFrame") -> tuple[History, stages.Survey]:
+def sum_up(chunks: "DataFrame", chain: Network | None) -> tuple[History, stages.Survey]:
     """Read everything. Gives the history's outline, or raises the first fault."""
-    reader, survey = ExportReader(), stages.Survey()
+    reader, survey = ExportReader(chain), stages.Survey()
     notes: dict[str, None] = {}
-    found = parcels.filter(parcels["holding"] == Holding.READING.value).collect()
+    found = chunks.filter(chunks["content"] == Content.READING.value).collect()
     for row in sorted(found, key=lambda row: row["origin"]):
         # From this job's own executors, as with every result that PySpark returns.
-        reading: _Reading = pickle.loads(row["content"])
+        reading: _Reading = pickle.loads(row["data"])
         if reading.fault:
             raise reading.fault
         reader.exports += reading.exports

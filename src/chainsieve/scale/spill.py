@@ -1,17 +1,17 @@
-"""Parcels on disk, filed by bucket."""
+"""Chunks on disk, filed by bucket."""
 
 import tempfile
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os import SEEK_END, environ
 from pathlib import Path
 from typing import IO
 
 from chainsieve.errors import InputError
-from chainsieve.scale.parcels import Parcel
+from chainsieve.scale.chunks import Chunk, Content
 from chainsieve.storage import home
 
 
@@ -33,28 +33,30 @@ class Spill:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._lock = threading.Lock()
-        # For each bucket: the holding, offset and size of each of its parcels in turn.
+        # For each bucket: the content, offset and size of each of its chunks in turn.
         self._index: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
 
-    def add(self, parcels: Iterable[Parcel]) -> None:
-        for bucket, holding, content in parcels:
+    def add(self, chunks: Iterable[Chunk]) -> None:
+        for bucket, content, data in chunks:
             with self._lock:
                 try:
                     offset = self._file.seek(0, SEEK_END)
-                    self._file.write(content)
+                    self._file.write(data)
                     self._file.flush()
                 except OSError as error:
                     raise _no_room(error) from error
-                self._index[bucket].extend((holding, offset, len(content)))
+                self._index[bucket].extend((content, offset, len(data)))
 
-    def read(self, bucket: int) -> Iterator[Parcel]:
-        """The bucket's parcels, in the order in which they came."""
+    def read(self, bucket: int, only: Container[int] = tuple(Content)) -> Iterator[Chunk]:
+        """The bucket's chunks, in the order in which they came."""
         entries = iter(self._index.get(bucket, ()))
-        for holding, offset, size in zip(entries, entries, entries, strict=True):
+        for content, offset, size in zip(entries, entries, entries, strict=True):
+            if content not in only:
+                continue
             with self._lock:
                 self._file.seek(offset)
-                content = self._file.read(size)
-            yield Parcel(bucket, holding, content)
+                data = self._file.read(size)
+            yield Chunk(bucket, content, data)
 
     def close(self) -> None:
         """Give the disk space back."""

@@ -1,30 +1,39 @@
-"""Scoring in three stages, each of which needs only one bucket of the data in memory.
+"""Scoring in stages, each of which needs only one bucket of the data in memory.
 
 1. `scatter` sends what was read to buckets by transaction.
-2. `resolve` counts a bucket's transfers once, shrinks them to ledger entries, and sends each entry
+2. `resolve` counts a bucket's transfers once, shrinks them to arrays of numbers, and sends each
    to the buckets of its two accounts.
-3. `judge` measures and scores a bucket's accounts.
+3. If a listed address takes part, `ExposurePlan.advance` follows its money, one hop a pass.
+4. `judge` measures and scores a bucket's accounts.
 
-The engines, `local` and `spark`, differ only in how they move parcels between the stages.
+The engines, `local` and `spark`, differ only in how they move chunks between the stages.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from chainsieve.accounts.features import every_account, ledger_features
-from chainsieve.accounts.ledger import Ledger, keys, ledger_of, number, without_internal
+from chainsieve.accounts.arrays import TransferArrays, arrays_of, keys, number, without_internal
+from chainsieve.accounts.features import array_features, every_account
 from chainsieve.accounts.scorer import AccountScorer
+from chainsieve.addresses.rows import verdict_rows
+from chainsieve.chain.networks import ETHEREUM, NETWORKS
+from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
-from chainsieve.scale.parcels import EVERY_BUCKET, Holding, Parcel, bucket_of, route
+from chainsieve.findings import Finding
+from chainsieve.scale.chunks import EVERY_BUCKET, Chunk, Content, bucket_of, route, unpacked
+from chainsieve.scale.exposure import EXPOSURE_CONTENTS, ExposurePlan
 from chainsieve.sources.exports import complete
 from chainsieve.sources.layouts import Holds
 from chainsieve.sources.merging import ORIGIN, count_once
 from chainsieve.sources.transfers import SCHEMA, History, Kind
+from chainsieve.tracing.exposure import Exposure
+from chainsieve.tracing.parties import Parties
+from chainsieve.tracing.payments import all_in_blocks
 
 Batch = tuple[Holds, pl.DataFrame]
 ChooseAccounts = Callable[[History], Sequence[str] | None]
@@ -39,13 +48,21 @@ class Survey:
     sample: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=SCHEMA))
     """One transfer, if there is any."""
     undated: bool = False
+    by_block: bool = True
+    """Whether every transfer has a block number."""
+    seeded: bool = False
+    """Whether any is from or to an address whose money is followed."""
     token_origins: set[tuple[int, bool]] = field(default_factory=set)
     """Each file with token transfers, and whether they have hashes."""
 
-    def observe(self, transfers: pl.DataFrame) -> None:
+    def observe(self, transfers: pl.DataFrame, seeds: pl.Series) -> None:
         if self.sample.is_empty():
             self.sample = pl.DataFrame(transfers.head(1).to_dicts(), SCHEMA)
         self.undated |= transfers["time"].has_nulls()
+        self.by_block &= all_in_blocks(transfers)
+        self.seeded = self.seeded or any(
+            transfers[side].is_in(seeds.implode()).any() for side in ("from", "to")
+        )
         is_token = pl.col("kind") == Kind.TOKEN.value
         found = transfers.select(ORIGIN, pl.col("hash").is_not_null(), is_token).filter("kind")
         self.token_origins.update(found.drop("kind").unique().rows())
@@ -53,6 +70,8 @@ class Survey:
     def include(self, other: "Survey") -> None:
         self.sample = other.sample if self.sample.is_empty() else self.sample
         self.undated |= other.undated
+        self.by_block &= other.by_block
+        self.seeded |= other.seeded
         self.token_origins |= other.token_origins
 
     def check(self) -> None:
@@ -76,99 +95,153 @@ class Plan:
     """The accounts to score, or None for all."""
     block_times: pl.DataFrame | None
     """Present if some transfers have only a block number."""
+    exposure: ExposurePlan | None
+    """Present if there is listed money to follow."""
+
+    @classmethod
+    def of(
+        cls,
+        buckets: int,
+        outline: History,
+        survey: Survey,
+        choose: ChooseAccounts,
+        dated: Iterable[Chunk],
+        lists: AddressLists,
+    ) -> "Plan":
+        """`dated` are the chunks of block times, which are read only if they are needed."""
+        exposure = None
+        if survey.seeded:
+            parties = Parties.of(lists.on_chain(outline.network))
+            exposure = ExposurePlan(buckets, outline.network, survey.by_block, parties)
+        times = _block_times(dated) if survey.undated else None
+        return cls(buckets, outline, choose(outline), times, exposure)
 
 
-def scatter(batch: Batch, buckets: int, survey: Survey) -> Iterator[Parcel]:
+def seeds_of(lists: AddressLists) -> pl.Series:
+    """Every address whose money may be followed, whichever chain the input turns out to be of."""
+    named = [lists, *map(AddressLists().on_chain, NETWORKS)]
+    mixers = (each.named_frame().filter(category=Category.MIXER.value) for each in named)
+    blocked = pl.Series("address", list(lists.blocked), pl.String)
+    return pl.concat([blocked, *(rows["address"] for rows in mixers)])
+
+
+def scatter(batch: Batch, buckets: int, seeds: pl.Series, survey: Survey) -> Iterator[Chunk]:
     """Stage 1, for one batch from an `ExportReader`."""
     holds, rows = batch
     if holds is Holds.RECEIPTS:
-        yield from route(rows, Holding.RECEIPTS, bucket_of(keys(rows["hash"]), buckets))
+        yield from route(rows, Content.RECEIPTS, bucket_of(keys(rows["hash"]), buckets))
         return
     times = rows.select("block", "time").drop_nulls().unique("block")
-    yield Parcel.of(EVERY_BUCKET, Holding.BLOCK_TIMES, times)
+    yield Chunk.of(EVERY_BUCKET, Content.BLOCK_TIMES, times)
     if holds is Holds.TRANSFERS:
-        survey.observe(rows)
+        survey.observe(rows, seeds)
         transactions = rows.select(_TRANSACTION if rows["hash"].has_nulls() else "hash").to_series()
-        yield from route(rows, Holding.TRANSFERS, bucket_of(keys(transactions), buckets))
+        yield from route(rows, Content.TRANSFERS, bucket_of(keys(transactions), buckets))
 
 
-def gather_block_times(parcels: Iterable[Parcel]) -> pl.DataFrame:
-    """Each block's time, once, from the parcels that `scatter` addressed to every bucket."""
+def _block_times(chunks: Iterable[Chunk]) -> pl.DataFrame:
+    """Each block's time, once, from the chunks that `scatter` addressed to every bucket."""
     frames, waiting = [pl.DataFrame(schema=SCHEMA).select("block", "time")], 0
-    for parcel in parcels:
-        frames.append(parcel.rows())
+    for chunk in chunks:
+        frames.append(chunk.rows())
         if (waiting := waiting + frames[-1].height) > frames[0].height:
             frames, waiting = [pl.concat(frames).unique("block")], 0
     return pl.concat(frames).unique("block")
 
 
-def transfers_in(parcels: Iterable[Parcel], plan: Plan) -> pl.DataFrame:
+def transfers_in(chunks: Iterable[Chunk], plan: Plan) -> pl.DataFrame:
     """A transaction bucket's share of the history's transfers."""
-    frames = defaultdict(list)
-    for parcel in parcels:
-        frames[parcel.holding].append(parcel.rows())
-    whole = {holding: pl.concat(parts, rechunk=True) for holding, parts in frames.items()}
-    if Holding.TRANSFERS not in whole:
+    whole = unpacked(chunks)
+    if Content.TRANSFERS not in whole:
         return pl.DataFrame(schema=SCHEMA)
-    transfers, times = count_once(whole[Holding.TRANSFERS]), plan.block_times
+    transfers, times = count_once(whole[Content.TRANSFERS]), plan.block_times
     if times is not None:
         times = times.join(transfers.select("block"), on="block", how="semi")
-    return complete(transfers, whole.get(Holding.RECEIPTS), times)
+    return complete(transfers, whole.get(Content.RECEIPTS), times)
 
 
-def resolve(parcels: Iterable[Parcel], plan: Plan) -> Iterator[Parcel]:
+def resolve(chunks: Iterable[Chunk], plan: Plan) -> Iterator[Chunk]:
     """Stage 2, for one transaction bucket."""
-    transfers = transfers_in(parcels, plan)
+    transfers = transfers_in(chunks, plan)
     if plan.accounts is None:
         yield from route_accounts(every_account(transfers), plan.buckets)
+    if plan.exposure:
+        yield from plan.exposure.route_payments(transfers)
     transfers = without_internal(transfers)
-    ledger = ledger_of(transfers)
-    entries = pl.DataFrame({each.name: getattr(ledger, each.name) for each in fields(Ledger)})
-    # The ledger's token ids hold only within this bucket.
+    arrays = arrays_of(transfers, plan.outline.network)
+    entries = pl.DataFrame(
+        {each.name: getattr(arrays, each.name) for each in fields(TransferArrays)}
+    )
+    # The token ids hold only within this bucket.
     entries = entries.with_columns(tokens=keys(transfers["asset"]))
-    sending = bucket_of(ledger.senders, plan.buckets)
-    receiving = bucket_of(ledger.recipients, plan.buckets)
+    sending = bucket_of(arrays.senders, plan.buckets)
+    receiving = bucket_of(arrays.recipients, plan.buckets)
     sent, received = np.ones(len(sending), bool), receiving != sending
     if plan.accounts is not None:
         wanted = keys(pl.Series(plan.accounts, dtype=pl.String))
-        sent = np.isin(ledger.senders, wanted)
-        received = np.isin(ledger.recipients, wanted) & (received | ~sent)
+        sent = np.isin(arrays.senders, wanted)
+        received = np.isin(arrays.recipients, wanted) & (received | ~sent)
     yield from route(
         pl.concat([entries.filter(sent), entries.filter(received)], rechunk=True),
-        Holding.LEDGER,
+        Content.ARRAYS,
         np.concatenate([sending[sent], receiving[received]]),
     )
 
 
-def route_accounts(accounts: Sequence[str] | pl.Series, buckets: int) -> Iterator[Parcel]:
-    """Ask stage 3 for a row on each of these accounts."""
+def route_accounts(accounts: Sequence[str] | pl.Series, buckets: int) -> Iterator[Chunk]:
+    """Ask `judge` for a row on each of these accounts."""
     names = pl.Series("address", accounts, pl.String)
-    return route(names.to_frame(), Holding.ACCOUNTS, bucket_of(keys(names), buckets))
+    return route(names.to_frame(), Content.ACCOUNTS, bucket_of(keys(names), buckets))
 
 
-def judge(
-    parcels: Iterable[Parcel], plan: Plan, scorer: AccountScorer, lists: AddressLists
-) -> pl.DataFrame:
-    """Stage 3, for one account bucket: the rows of `score`."""
-    accounts, ledger = _unpacked(parcels)
-    return lists.apply(scorer.score_features(ledger_features(ledger, accounts, plan.outline)))
+class Judging(NamedTuple):
+    """What `verdict_rows` needs besides the accounts."""
+
+    scorer: AccountScorer
+    lists: AddressLists
+    findings: Mapping[str, Sequence[Finding]] | None = None
+    detailed: bool = False
 
 
-def _unpacked(parcels: Iterable[Parcel]) -> tuple[pl.Series, Ledger]:
-    empty = ledger_of(pl.DataFrame(schema=SCHEMA))
-    types = {each.name: getattr(empty, each.name).dtype for each in fields(Ledger)}
+class Judged(NamedTuple):
+    rows: pl.DataFrame
+    """Those of `score`."""
+    exposure: pl.DataFrame | None
+    """The summary that their exposure was read from."""
+
+
+def judge(chunks: Iterable[Chunk], plan: Plan, judging: Judging) -> Judged:
+    """The last stage, for one account bucket."""
+    accounts, arrays, others = _unpacked(chunks)
+    summary = plan.exposure.summary(others, accounts) if plan.exposure else None
+    rows = verdict_rows(
+        array_features(arrays, accounts, plan.outline),
+        plan.outline,
+        exposure=Exposure(summary, plan.outline.network),
+        **judging._asdict(),
+    )
+    return Judged(rows, summary)
+
+
+def _unpacked(chunks: Iterable[Chunk]) -> tuple[pl.Series, TransferArrays, list[Chunk]]:
+    """The accounts, their arrays, and the chunks that are for exposure."""
+    empty = arrays_of(pl.DataFrame(schema=SCHEMA), ETHEREUM)
+    types = {each.name: getattr(empty, each.name).dtype for each in fields(TransferArrays)}
     types["tokens"] = np.dtype(np.int64)
     # These grow in place. An exchange's bucket is too large to hold twice, as joining would.
     columns = {name: bytearray() for name in types}
     names = [pl.Series("address", [], pl.String)]
-    for parcel in parcels:
-        rows = parcel.rows()
-        if parcel.holding == Holding.ACCOUNTS:
-            names.append(rows["address"])
+    others = []
+    for chunk in chunks:
+        if chunk.content in EXPOSURE_CONTENTS:
+            others.append(chunk)
+        elif chunk.content == Content.ACCOUNTS:
+            names.append(chunk.rows()["address"])
         else:
+            rows = chunk.rows()
             for name, column in columns.items():
                 column += rows[name].to_numpy().data
     arrays = {name: np.frombuffer(columns.pop(name), dtype) for name, dtype in types.items()}
     arrays["tokens"] = number(arrays["tokens"])[0]
     named = pl.concat(names, rechunk=True)
-    return named.gather(number(keys(named))[1]), Ledger(**arrays)
+    return named.gather(number(keys(named))[1]), TransferArrays(**arrays), others

@@ -151,9 +151,7 @@ def _summary(
     levels: Levels,
     services: bool = False,
 ) -> pl.DataFrame:
-    payments = [
-        payments_of(transfers, network, by_block=all_in_blocks(transfers), substantial=True)
-    ]
+    payments = payments_of(transfers, network, by_block=all_in_blocks(transfers), substantial=True)
     profiles = profiles_of(payments)
     found = [rounds.first_marks(payments, parties.seeds)]
     for hops in range(1, rounds.HOPS):

@@ -1,6 +1,5 @@
 """What the lists say of the addresses in some payments, and what their payments show."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,9 +18,6 @@ _CATEGORY = pl.Enum([*(category.value for category in Category), ALLOWED])
 # Strangers can give an account many payers, but only its owner can give it many payees.
 HUB_PARTIES = 50
 HUB_NONCE = 10_000
-
-Payments = Iterable[pl.DataFrame]
-"""At least one table of payments. They can be read again and again, and need not fit in memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,33 +59,30 @@ def _keyed(frames: list[pl.DataFrame]) -> pl.DataFrame:
     return rows.with_columns(pl.col("category").cast(_CATEGORY), account=keys(rows["address"]))
 
 
-def involving(payments: Payments, accounts: pl.Series) -> pl.DataFrame:
+def involving(payments: pl.DataFrame, accounts: pl.Series) -> pl.DataFrame:
     """The payments from or to these account keys."""
     wanted = accounts.unique().implode()
     theirs = pl.col("sender").is_in(wanted) | pl.col("recipient").is_in(wanted)
-    return pl.concat(part.filter(theirs) for part in payments)
+    return payments.filter(theirs)
 
 
-def profiles_of(payments: Payments) -> pl.DataFrame:
+def profiles_of(payments: pl.DataFrame) -> pl.DataFrame:
     """For each `account`: dollars `received` and `sent`, `payers`, `payees`, and if it is a `hub`.
 
     A hub is a service with no name: it deals with a crowd both ways, or has signed very often.
     """
     dollars = pl.col("dollars")
     pairs = (
-        pl.concat(
-            part.lazy()
-            .filter(dollars >= DUST_DOLLARS, pl.col("sender") != pl.col("recipient"))
-            .select(
-                *("sender", "recipient", "nonce"),
-                sent=dollars * pl.col("debits"),
-                received=dollars * pl.col("credits"),
-            )
-            .collect()
-            for part in payments
+        payments.lazy()
+        .filter(dollars >= DUST_DOLLARS, pl.col("sender") != pl.col("recipient"))
+        .select(
+            *("sender", "recipient", "nonce"),
+            sent=dollars * pl.col("debits"),
+            received=dollars * pl.col("credits"),
+            # One side's key is shifted, so that a pair differs from its reverse.
+            new=(pl.col("sender") ^ (pl.col("recipient") // 2)).is_first_distinct(),
         )
-        # One side's key is shifted, so that a pair differs from its reverse.
-        .with_columns(new=(pl.col("sender") ^ (pl.col("recipient") // 2)).is_first_distinct())
+        .collect()
         .lazy()
     )
     ins = pairs.group_by(account="recipient").agg(pl.sum("received"), payers=pl.sum("new"))

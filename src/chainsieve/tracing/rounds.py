@@ -10,7 +10,7 @@ import polars as pl
 from chainsieve.entities.categories import Category
 from chainsieve.tracing.attribution import attribute, marks_on
 from chainsieve.tracing.levels import LEVELS, RELATION, Levels, Relation
-from chainsieve.tracing.parties import Parties, Payments, involving
+from chainsieve.tracing.parties import Parties, involving
 from chainsieve.tracing.payments import DUST_DOLLARS
 
 HOPS = 3
@@ -24,7 +24,7 @@ _HASH = pl.col("hash").fill_null("")
 _TIE_BREAK = "transaction", "party", "route"
 
 
-def first_marks(payments: Payments, seeds: pl.DataFrame) -> pl.DataFrame:
+def first_marks(payments: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
     """The marks on whoever these seeds paid, or were paid by."""
     theirs = involving(payments, seeds["account"]).filter(pl.col("sender") != pl.col("recipient"))
     origins = seeds.select("account", "category", party="account", path="address")
@@ -53,7 +53,7 @@ def _marks(
 
 
 def next_marks(
-    payments: Payments,
+    payments: pl.DataFrame,
     profiles: pl.DataFrame,
     marks: pl.DataFrame,
     hops: int,
