@@ -4,6 +4,8 @@ from polars.testing import assert_frame_equal
 
 import chainsieve
 from benchmarks.synthetic_chain import chain_part, hex_of
+from chainsieve.entities.categories import Category
+from chainsieve.entities.store import AddressList, save_list
 from chainsieve.scale import sizing
 
 ROWS = 12_000
@@ -44,6 +46,33 @@ def expected(chain):
     assert rows["score"].n_unique() > 200
     assert rows["score"].has_nulls()
     return rows
+
+
+@pytest.fixture(scope="session")
+def install_lists(expected):
+    """Lists some of the chain's accounts, in the home folder of the moment."""
+    accounts = expected["address"].sort()
+    chosen = {
+        ("block", Category.SCAM): accounts[0::40],
+        ("block", Category.SANCTIONS): accounts[1::300],
+        ("names", Category.MIXER): accounts[2::300],
+        ("names", Category.EXCHANGE): accounts[3::100],
+    }
+
+    def install():
+        for (kind, category), members in chosen.items():
+            save_list(AddressList.of(category.value, kind, members, category))
+
+    return install
+
+
+@pytest.fixture(scope="session")
+def exposed(chain, install_lists, tmp_path_factory):
+    """As `expected`, with those lists."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CHAINSIEVE_HOME", str(tmp_path_factory.mktemp("lists")))
+        install_lists()
+        return chainsieve.score(list(chain))
 
 
 @pytest.fixture

@@ -66,10 +66,11 @@ def test_input_with_no_transfers_gives_no_rows(chain, expected, little_memory):
     ],
 )
 def test_batches_stream_into_one_file(
-    suffix, read, cli, exports, same_scores, little_memory, tmp_path
+    suffix, read, cli, exports, expected, same_scores, little_memory, tmp_path
 ):
     assert cli("score", exports, "--output", tmp_path / f"scores.{suffix}").code == 0
-    same_scores(read(tmp_path / f"scores.{suffix}"))
+    options = {} if suffix == "parquet" else {"schema": expected.schema}
+    same_scores(read(tmp_path / f"scores.{suffix}", **options))
 
 
 def test_lists_and_fail_on_apply(cli, exports, expected, little_memory, tmp_path):

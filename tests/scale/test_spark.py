@@ -7,11 +7,11 @@ import sys
 
 import polars as pl
 import pytest
-from chainsieve.scale.cluster import spark_session
 from polars.testing import assert_frame_equal
 
 import chainsieve
 from chainsieve.contracts.samples import sample
+from chainsieve.scale.cluster import spark_session
 from chainsieve.scale.ordering import riskiest_first
 
 pytest.importorskip("pyspark", reason="needs the extra `spark`")
@@ -62,7 +62,7 @@ def test_the_command_survives_a_worker_killed_during_the_job(
 
 
 def test_data_frames_and_other_outputs_on_a_local_master(
-    cli, chain, exports, expected, same_scores, tmp_path, monkeypatch
+    cli, chain, install_lists, exposed, expected, tmp_path, monkeypatch
 ):
     """Several checks share a test, since each process that starts Spark pays for it."""
     for name, value in Cluster(tmp_path).environment.items():
@@ -74,19 +74,20 @@ def test_data_frames_and_other_outputs_on_a_local_master(
     codes = [sample("doubler").runtime.hex(), sample("escrow").runtime.hex(), "0x"]
     contracts = pl.DataFrame({"address": expected["address"][:3], "bytecode": codes})
 
+    install_lists()
     with spark_session("local[1]") as spark:
         frames = [spark.read.parquet(str(tmp_path / name)) for name in ("transactions", "tokens")]
         scored = pl.DataFrame(score_accounts(*frames).toArrow())
         scanned = scan_contracts(spark.createDataFrame(contracts.rows(), contracts.columns))
         assert_frame_equal(pl.DataFrame(scanned.toArrow()), chainsieve.contract(contracts))
-    same_scores(riskiest_first(scored))
+    assert_frame_equal(riskiest_first(scored), exposed, check_exact=True)
 
-    on_spark = ("--engine", "spark", "--master", "local[1]", "--format", "csv")
+    on_spark = ("--engine", "spark", "--master", "local[1]", "--format", "csv", "--no-lists")
     named = expected[[5, 0, -1]]
     named.select("address").write_csv(tmp_path / "named.csv")
     urls = [(tmp_path / name).as_uri() for name in ("transactions", "tokens")]
     run = cli("score", *urls, "--addresses", tmp_path / "named.csv", *on_spark)
-    assert_frame_equal(pl.read_csv(io.StringIO(run.out)), named)
+    assert_frame_equal(pl.read_csv(io.StringIO(run.out), schema=named.schema), named)
 
     (tmp_path / "bad.csv").write_text("from_address,to_address,value,nonce,block_number\nx,y,1,1,1")
     run = cli("score", tmp_path / "bad.csv", *on_spark)

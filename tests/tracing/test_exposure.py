@@ -36,7 +36,9 @@ def verdict(transfers, name):
 
 def ether(transfers, name, relation="in"):
     table = exposure_table(transfers_frame(transfers), LISTS, ETHEREUM)
-    return table.filter(address=address(name), relation=relation)["dollars"].sum() / 2_500
+    return table.filter(address=address(name), relation=relation)[
+        "dollars"
+    ].sum() / ETHEREUM.dollars(10**18, "ETH")
 
 
 def test_money_from_a_sanctioned_address_and_back_to_it():

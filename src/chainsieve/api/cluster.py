@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 from functools import partial
 
 from chainsieve.accounts.scorer import AccountScorer
-from chainsieve.api.scoring import ModelChoice, choose_model
 from chainsieve.entities.lists import AddressLists
 from chainsieve.scale.cluster import ClusterScores, cluster_scores
+from chainsieve.scale.scoring import ModelChoice, choose_model
 from chainsieve.scale.stages import Judging
 from chainsieve.sources.ownership import choose_accounts, named_accounts
 

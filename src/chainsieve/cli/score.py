@@ -22,6 +22,7 @@ from chainsieve.cli.output import (
     wants_findings,
 )
 from chainsieve.errors import InputError
+from chainsieve.progress import log
 
 
 class Engine(StrEnum):
@@ -91,9 +92,11 @@ def command(
     from chainsieve.api.cluster import scoring_on_spark
 
     named = None if subjects is None else subjects.addresses
-    with scoring_on_spark(files, named, model, lists, master) as job:
+    with scoring_on_spark(files, named, model, lists, master, chain, detailed) as job:
         if output is None or output.suffix or row_format:
             with job.in_order() as batches:
-                emit(as_asked(batches, subjects), row_format, output, fail_on=fail_on)
+                rows = as_asked(batches, subjects)
+                emit(rows, row_format, output, fail_on=fail_on, provenance=job.provenance())
         else:
+            log.info("%s", job.provenance())
             stop_at(job.write_partitioned(output), fail_on)

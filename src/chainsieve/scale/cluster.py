@@ -15,7 +15,9 @@ import polars as pl
 
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
+from chainsieve.provenance import Provenance
 from chainsieve.scale.ordering import in_order
+from chainsieve.scale.scoring import Scored
 from chainsieve.scale.stages import ChooseAccounts, Judging
 from chainsieve.tables.files import expand, name_of
 
@@ -65,6 +67,10 @@ class ClusterScores:
     """The two ways to take a Spark job's rows."""
 
     job: "SparkJob"
+
+    def provenance(self) -> Provenance:
+        judging = self.job.judging
+        return Scored((), judging.scorer.model, judging.lists, self.job.plan.outline).provenance()
 
     def in_order(self) -> AbstractContextManager[Iterable[pl.DataFrame]]:
         """The rows on this machine, as `score` orders them."""

@@ -66,6 +66,7 @@ class LocalJob:
     ) -> Iterator[Iterable[pl.DataFrame]]:
         """The rows of `score`, in batches. The other methods work if the history is kept."""
         plan = self.plan
+        judging = judging._replace(findings=stages.victims(plan, self.history_of, judging.lists))
         with spilling() as accounts:
 
             def resolve(bucket: int) -> None:
@@ -102,12 +103,10 @@ class LocalJob:
         parts = [chunk.rows().filter(theirs) for chunk in self._transactions.read(_SUMMARIES)]
         return Exposure(pl.concat(parts) if parts else None, self.plan.outline.network)
 
-    def history_of(self, accounts: Sequence[str]) -> History:
+    def history_of(self, accounts: Sequence[str] | None) -> History:
         """The part of the history that these accounts' transactions make up."""
-        theirs = pl.col("from").is_in(accounts) | pl.col("to").is_in(accounts)
-        kept = theirs | pl.col("hash").is_in(pl.col("hash").filter(theirs).implode())
         parts = [
-            stages.transfers_in(self._transactions.read(bucket), self.plan).filter(kept)
+            stages.evidence_in(self._transactions.read(bucket), self.plan, accounts)
             for bucket in self._buckets("Gathering evidence")
         ]
         return replace(self.plan.outline, transfers=pl.concat(parts))

@@ -23,10 +23,12 @@ from chainsieve.scale.local import LocalJob
 from chainsieve.scale.ordering import riskiest_first
 from chainsieve.scale.sizing import estimate_rows, read_ahead
 from chainsieve.scale.spill import spilling
+from chainsieve.scale.stages import Judging
 from chainsieve.sources.exports import ExportReader, NotAHistoryError, history_of
 from chainsieve.sources.ownership import choose_accounts
 from chainsieve.sources.transfers import History
 from chainsieve.tables.files import Source, expand, listed_sources
+from chainsieve.tracing.exposure import Exposure
 
 REPORTED_ACCOUNTS = 1_000
 
@@ -44,6 +46,8 @@ class Scored:
     outline: History | None = None
     """What is known of the input, if it is histories. It need not hold their transfers."""
     history_of: Callable[[list[str]], History] | None = None
+    exposure_of: Callable[[list[str]], Exposure] | None = None
+    """Present where `history_of` gives too little to measure it."""
 
     def provenance(self) -> Provenance:
         if self.outline is None:
@@ -65,7 +69,10 @@ class Scored:
                 shown += filter(is_any_address, ordered.head(REPORTED_ACCOUNTS - len(shown)))
             total += rows.height
         history = self.history_of(shown)
-        assessments = assess_accounts(history, shown, AccountScorer(self.model), self.lists)
+        exposure = self.exposure_of(shown) if self.exposure_of else None
+        assessments = assess_accounts(
+            history, shown, AccountScorer(self.model), self.lists, exposure
+        )
         notes = (*history.notes, str(self.provenance()))
         if total > REPORTED_ACCOUNTS:
             notes = (f"The {len(shown):,} most concerning of {total:,} accounts.", *notes)
@@ -111,9 +118,10 @@ def scoring(
         return
     with spilling() as spill:
         choose = partial(choose_accounts, named=named)
-        job = LocalJob(reader, batches, estimate_rows(files), choose, spill)
-        with job.scores(scorer, listed, keep_history=for_report) as ordered:
-            yield Scored(as_asked(ordered, subjects), chosen, listed, None, job.history_of)
+        job = LocalJob(reader, batches, estimate_rows(files), choose, spill, listed)
+        with job.scores(Judging(scorer, listed, detailed), keep_history=for_report) as ordered:
+            evidence = job.plan.outline, job.history_of, job.exposure_of
+            yield Scored(as_asked(ordered, subjects), chosen, listed, *evidence)
 
 
 def as_asked(batches: Iterable[pl.DataFrame], subjects: Subjects | None) -> Iterable[pl.DataFrame]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
-from chainsieve.scale.stages import Batch
+from chainsieve.scale.stages import HELD_ROWS, Batch
 from chainsieve.tables.files import Opened, Upload, open_bytes
 
-IN_MEMORY_ROWS = 2_000_000
+IN_MEMORY_ROWS = HELD_ROWS
 # A bucket of several times this many rows still fits, so a poor estimate does no harm.
 BUCKET_ROWS = 600_000
 FEWEST_BUCKETS = 8

@@ -35,6 +35,7 @@ from chainsieve.scale.spark_chunks import (
 )
 from chainsieve.scale.spark_contracts import scan_contracts
 from chainsieve.scale.spark_reading import Scattering, read_files, read_frame, sum_up
+from chainsieve.sources.transfers import History
 from chainsieve.tracing.rounds import HOPS
 
 __all__ = ["SparkJob", "scan_contracts", "score_accounts"]
@@ -73,7 +74,7 @@ class SparkJob:
         judging: stages.Judging,
         chain: str | int | None,
     ) -> None:
-        self._spark, self._judging = spark, judging
+        self._spark = spark
         # The workers may not have the driver's file of chains.
         network = None if chain is None else find_network(chain)
         files = [source for source in sources if isinstance(source, Path)]
@@ -93,6 +94,8 @@ class SparkJob:
             outline = replace(outline, owners=(), lacking={})
         dated = gathered(self._read.filter(f"content_ = {Content.BLOCK_TIMES.value}"))
         self.plan = stages.Plan.of(buckets, outline, survey, choose, dated, judging.lists)
+        found = stages.victims(self.plan, self._history_of, judging.lists)
+        self.judging = judging._replace(findings=found)
 
     def close(self) -> None:
         for frame in self._stored:
@@ -102,6 +105,21 @@ class SparkJob:
         self._stored.append(frame.persist(StorageLevel.DISK_ONLY))
         return frame
 
+    def _history_of(self, accounts: Sequence[str] | None) -> History:
+        plan = self.plan
+
+        def gather(chunks: Iterator[Chunk]) -> Iterator[Any]:
+            return packed(
+                [Chunk.of(0, Content.TRANSFERS, stages.evidence_in(chunks, plan, accounts))]
+            )
+
+        found = gathered(each_bucket(self._transactions(), plan.buckets, gather, CHUNK_COLUMNS))
+        transfers = pl.concat([plan.outline.transfers.clear(), *map(Chunk.rows, found)])
+        return replace(plan.outline, transfers=transfers)
+
+    def _transactions(self) -> DataFrame:
+        return self._read.filter(f"bucket != {EVERY_BUCKET}")
+
     def rows(self) -> DataFrame:
         """The rows of `score`, in no order."""
         return self._judged(plain_arrow, f"address string, {RESULT_COLUMNS}, name string")
@@ -109,7 +127,7 @@ class SparkJob:
     def shares(self) -> Iterator[pl.DataFrame]:
         """The same rows on the driver, a bucket at a time."""
         # There is always one share, even if no bucket holds anything.
-        yield stages.judge([], self.plan, self._judging).rows
+        yield stages.judge([], self.plan, self.judging).rows
         chunks = self._judged(
             lambda rows: packed([Chunk.of(0, Content.SCORES, rows)]), CHUNK_COLUMNS
         ).persist(StorageLevel.DISK_ONLY)
@@ -119,7 +137,7 @@ class SparkJob:
         chunks.unpersist()
 
     def _judged(self, pack: Callable[[pl.DataFrame], Iterable[Any]], columns: str) -> DataFrame:
-        plan, (scorer, *others) = self.plan, self._judging
+        plan, (scorer, *others) = self.plan, self.judging
         model = model_bytes(scorer.model)
 
         def resolve(chunks: Iterator[Chunk]) -> Iterator[Any]:
@@ -132,8 +150,7 @@ class SparkJob:
             judging = stages.Judging._make([AccountScorer(model_from_bytes(model)), *others])
             return pack(stages.judge(chunks, plan, judging).rows)
 
-        transactions = self._read.filter(f"bucket != {EVERY_BUCKET}")
-        entries = each_bucket(transactions, plan.buckets, resolve, CHUNK_COLUMNS)
+        entries = each_bucket(self._transactions(), plan.buckets, resolve, CHUNK_COLUMNS)
         if plan.exposure:
             entries = self._with_marks(self._store(entries), plan.exposure)
         if plan.accounts:

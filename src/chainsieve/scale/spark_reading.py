@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -38,7 +38,6 @@ class _Reading:
     """What one task learned while it read. A fault is data, since a retry would not mend it."""
 
     exports: list[Export] = field(default_factory=list)
-    notes: tuple[str, ...] = ()
     survey: stages.Survey = field(default_factory=stages.Survey)
     fault: InputError | None = None
 
@@ -90,14 +89,13 @@ def _scatter(sources: Iterable[Opened], origin: int, scattering: Scattering) -> 
             )
     except InputError as error:
         reading.fault = error
-    reading.exports, reading.notes = reader.exports[1:], reader.history(reading.survey.sample).notes
+    reading.exports = reader.exports[1:]
     yield Chunk(EVERY_BUCKET, Content.READING.value, pickle.dumps(reading))
 
 
 def sum_up(chunks: "DataFrame", chain: Network | None) -> tuple[History, stages.Survey]:
     """Read everything. Gives the history's outline, or raises the first fault."""
     reader, survey = ExportReader(chain), stages.Survey()
-    notes: dict[str, None] = {}
     found = chunks.filter(chunks["content"] == Content.READING.value).collect()
     for row in sorted(found, key=lambda row: row["origin"]):
         # From this job's own executors, as with every result that PySpark returns.
@@ -105,9 +103,8 @@ def sum_up(chunks: "DataFrame", chain: Network | None) -> tuple[History, stages.
         if reading.fault:
             raise reading.fault
         reader.exports += reading.exports
-        notes |= dict.fromkeys(reading.notes)
         survey.include(reading.survey)
     if not reader.exports:
         raise NotAHistoryError("the input holds no list of transfers")
     survey.check()
-    return replace(reader.history(survey.sample), notes=tuple(notes)), survey
+    return reader.history(survey.sample), survey

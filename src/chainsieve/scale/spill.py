@@ -13,11 +13,12 @@ from typing import IO
 from chainsieve.errors import InputError
 from chainsieve.scale.chunks import Chunk, Content
 from chainsieve.storage import home
+from chainsieve.tables.files import user_path
 
 
 def _scratch_folder() -> Path:
     # Not /tmp, which is often held in memory.
-    return Path(environ.get("CHAINSIEVE_SCRATCH") or home() / "scratch").expanduser()
+    return user_path(environ.get("CHAINSIEVE_SCRATCH") or home() / "scratch")
 
 
 def _no_room(error: OSError) -> InputError:

@@ -20,6 +20,7 @@ from chainsieve.accounts.arrays import TransferArrays, arrays_of, keys, number, 
 from chainsieve.accounts.features import array_features, every_account
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.addresses.rows import verdict_rows
+from chainsieve.addresses.victims import victim_findings
 from chainsieve.chain.networks import ETHEREUM, NETWORKS
 from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressLists
@@ -38,6 +39,10 @@ from chainsieve.tracing.payments import all_in_blocks
 Batch = tuple[Holds, pl.DataFrame]
 ChooseAccounts = Callable[[History], Sequence[str] | None]
 
+HELD_ROWS = 2_000_000
+"""This many fit in memory."""
+
+_MOST_VICTIMS = 10_000
 _TRANSACTION = pl.coalesce("hash", pl.col("block", "time").cast(pl.String))
 
 
@@ -47,6 +52,8 @@ class Survey:
 
     sample: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=SCHEMA))
     """One transfer, if there is any."""
+    rows: int = 0
+    """Of every kind of file, as they were read."""
     undated: bool = False
     by_block: bool = True
     """Whether every transfer has a block number."""
@@ -69,6 +76,7 @@ class Survey:
 
     def include(self, other: "Survey") -> None:
         self.sample = other.sample if self.sample.is_empty() else self.sample
+        self.rows += other.rows
         self.undated |= other.undated
         self.by_block &= other.by_block
         self.seeded |= other.seeded
@@ -89,6 +97,7 @@ class Plan:
     """What every bucket of a job shares, once the whole input has been read."""
 
     buckets: int
+    rows: int
     outline: History
     """The history, with only a sample of its transfers."""
     accounts: Sequence[str] | None
@@ -114,7 +123,7 @@ class Plan:
             parties = Parties.of(lists.on_chain(outline.network))
             exposure = ExposurePlan(buckets, outline.network, survey.by_block, parties)
         times = _block_times(dated) if survey.undated else None
-        return cls(buckets, outline, choose(outline), times, exposure)
+        return cls(buckets, survey.rows, outline, choose(outline), times, exposure)
 
 
 def seeds_of(lists: AddressLists) -> pl.Series:
@@ -128,6 +137,7 @@ def seeds_of(lists: AddressLists) -> pl.Series:
 def scatter(batch: Batch, buckets: int, seeds: pl.Series, survey: Survey) -> Iterator[Chunk]:
     """Stage 1, for one batch from an `ExportReader`."""
     holds, rows = batch
+    survey.rows += rows.height
     if holds is Holds.RECEIPTS:
         yield from route(rows, Content.RECEIPTS, bucket_of(keys(rows["hash"]), buckets))
         return
@@ -158,6 +168,27 @@ def transfers_in(chunks: Iterable[Chunk], plan: Plan) -> pl.DataFrame:
     if times is not None:
         times = times.join(transfers.select("block"), on="block", how="semi")
     return complete(transfers, whole.get(Content.RECEIPTS), times)
+
+
+def evidence_in(
+    chunks: Iterable[Chunk], plan: Plan, accounts: Sequence[str] | None
+) -> pl.DataFrame:
+    """A transaction bucket's share of these accounts' transactions, or of all."""
+    transfers = transfers_in(chunks, plan)
+    if accounts is None:
+        return transfers
+    theirs = pl.col("from").is_in(accounts) | pl.col("to").is_in(accounts)
+    return transfers.filter(theirs | pl.col("hash").is_in(pl.col("hash").filter(theirs).implode()))
+
+
+def victims(
+    plan: Plan, history_of: Callable[[Sequence[str] | None], History], lists: AddressLists
+) -> Mapping[str, Sequence[Finding]] | None:
+    """Victims' findings, which need all their transactions in one place, where those would fit."""
+    few = plan.accounts is not None and len(plan.accounts) <= _MOST_VICTIMS
+    if few or plan.rows <= HELD_ROWS:
+        return victim_findings(history_of(plan.accounts), plan.accounts, lists)
+    return None
 
 
 def resolve(chunks: Iterable[Chunk], plan: Plan) -> Iterator[Chunk]:
@@ -199,8 +230,8 @@ class Judging(NamedTuple):
 
     scorer: AccountScorer
     lists: AddressLists
-    findings: Mapping[str, Sequence[Finding]] | None = None
     detailed: bool = False
+    findings: Mapping[str, Sequence[Finding]] | None = None
 
 
 class Judged(NamedTuple):

@@ -10,8 +10,10 @@ from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressLists, ListKind
 from chainsieve.tracing.payments import DUST_DOLLARS
 
-COINJOIN = "coinjoin:"
-"""With a transaction's id, the stand-in for an address that a CoinJoin's coins pass through."""
+# Before a Bitcoin transaction's id, these stand in for the party to it that has no address.
+COINJOIN, MINED = "coinjoin:", "mined:"
+_STAND_INS = {COINJOIN: ("CoinJoin", Category.MIXER), MINED: ("Block reward", Category.PROTOCOL)}
+
 ALLOWED = "allow-listed"
 _CATEGORY = pl.Enum([*(category.value for category in Category), ALLOWED])
 
@@ -37,9 +39,11 @@ class Parties:
         allowed = pl.Series("address", list(filter(lists.is_allowed, listed)), pl.String)
         services = [named, allowed.to_frame().with_columns(category=pl.lit(ALLOWED))]
         if among is not None:
-            coinjoins = among.filter(among.str.starts_with(COINJOIN)).to_frame("address")
-            mixer = pl.lit(Category.MIXER.value)
-            services.append(coinjoins.with_columns(category=mixer, name=pl.lit("CoinJoin")))
+            for prefix, (name, category) in _STAND_INS.items():
+                found = among.filter(among.str.starts_with(prefix)).to_frame("address")
+                services.append(
+                    found.with_columns(category=pl.lit(category.value), name=pl.lit(name))
+                )
         return cls(_keyed([lists.blocked_frame(among)]), _keyed(services))
 
     @property
@@ -50,6 +54,13 @@ class Parties:
     @property
     def known(self) -> pl.DataFrame:
         return pl.concat([self.blocked, self.services])
+
+
+def stand_in_names(addresses: pl.Series) -> pl.Series:
+    """The name of each that is a stand-in, or null."""
+    names = {prefix: name for prefix, (name, _) in _STAND_INS.items()}
+    prefixes = addresses.str.extract("^([a-z]+:)")
+    return prefixes.replace_strict(names, default=None, return_dtype=pl.String).cast(pl.String)
 
 
 def _keyed(frames: list[pl.DataFrame]) -> pl.DataFrame:

@@ -47,12 +47,12 @@ def payments_of(
         transfers.lazy()
         .select(
             *("from", "to", "hash", "nonce", "asset", "decimals", "failed"),
-            pl.Series("time", estimate_times(transfers)),
+            pl.Series("time", estimate_times(transfers, network)),
             sender=keys(transfers["from"]),
             recipient=keys(transfers["to"]),
             pool=keys(transfers["asset"]),
             transaction=_transactions(transfers),
-            block=pl.col("block") if by_block else pl.lit(0, pl.Int64),
+            block=pl.col("block").fill_null(0) if by_block else pl.lit(0, pl.Int64),
             value=pl.col("value").cast(pl.Float64),
             normal=pl.col("kind") == Kind.NORMAL.value,
             call=pl.col("call").fill_null(False),

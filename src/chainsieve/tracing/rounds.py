@@ -22,6 +22,8 @@ _EVIDENCE = "category", "party", "path", "transactions"
 _HASH = pl.col("hash").fill_null("")
 # Marks come in any order, and which of two equal ones is the evidence must not depend on it.
 _TIE_BREAK = "transaction", "party", "route"
+# Nor may the order of a sum decide on which side of a threshold a round amount falls.
+_DECIMALS, _SHARE_DECIMALS = 2, 9
 
 
 def first_marks(payments: pl.DataFrame, seeds: pl.DataFrame) -> pl.DataFrame:
@@ -48,7 +50,7 @@ def _marks(
         relation in (Relation.OUT, Relation.COLLECTOR, Relation.PAYEE),
         *_EVIDENCE,
         "route",
-        (pl.lit(0.0) if part is None else part).alias("part"),
+        (pl.lit(0.0) if part is None else part).round(_SHARE_DECIMALS).alias("part"),
     ).with_columns(relation=pl.lit(relation, RELATION), hops=pl.lit(hops, pl.Int8))
 
 
@@ -150,8 +152,8 @@ def summary(profiles: pl.DataFrame, marks: pl.DataFrame, parties: Parties) -> pl
     paid = (
         marks.lazy()
         .filter(relation=Relation.OUT, hops=1)
-        .group_by(pair=pl.col("account") ^ pl.col("party"))
-        .agg(paid=pl.sum("dollars"))
+        .group_by("account", "party")
+        .agg(paid=pl.sum("dollars").round(_DECIMALS))
     )
     incoming = pl.col("relation").is_in([Relation.IN, Relation.PAYER])
     whole = pl.when(incoming).then("received").otherwise("sent")
@@ -159,8 +161,8 @@ def summary(profiles: pl.DataFrame, marks: pl.DataFrame, parties: Parties) -> pl
     return (
         pl.concat([largest, totals.drop("row", "mark"), counts.drop("row")], how="horizontal")
         .lazy()
-        .with_columns(pair=pl.col("account") ^ pl.col("party"))
-        .join(paid, on="pair", how="left")
+        .with_columns(pl.col("dollars").round(_DECIMALS))
+        .join(paid, on=("account", "party"), how="left")
         .join(profiles.lazy(), on="account", how="left")
         .join(
             parties.known.lazy().select("name", "list", party="account", listed="address"),
@@ -168,7 +170,9 @@ def summary(profiles: pl.DataFrame, marks: pl.DataFrame, parties: Parties) -> pl
         )
         .select(
             *("account", "address", "relation", "category", "hops", "dollars"),
-            (pl.col("dollars") / pl.max_horizontal(whole, "dollars")).alias("share"),
+            (pl.col("dollars") / pl.max_horizontal(whole, "dollars"))
+            .round(_SHARE_DECIMALS)
+            .alias("share"),
             *("assets", "amounts", "payments", "parties"),
             pl.col("listed").alias("party"),
             *("name", "list", "path", "transactions"),
