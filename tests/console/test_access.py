@@ -1,17 +1,13 @@
-import gzip
+import logging
 import re
 import sys
-import zipfile
 from functools import partial
-from io import BytesIO
 
-import pytest
+import httpx
 
-from chainsieve.service.facts import verdicts as lookups
 from chainsieve.service.options import Options
-from chainsieve.service.server import running
-from chainsieve.service.web.access import gate
-from chainsieve.service.web.application import sign_in_link
+from chainsieve.service.server import announce, running
+from chainsieve.service.web.access import middleware, tokens
 from tests.console.support import hash_
 from tests.explorer.fake import address
 from tests.service.support import eventually
@@ -19,7 +15,7 @@ from tests.service.support import eventually
 OWN_PAGE = {"sec-fetch-site": "same-origin"}
 LABEL = f"/api/v1/labels/{address(1)}"
 PAGES = "/ /holds /alerts /contracts /check /overview /labels /lists /models /settings".split()  # noqa: SIM905
-ONLY_ASKING = ("/addresses", "/histories", "/bytecode", "/transactions")
+ONLY_ASKING = ("/addresses", "/histories", "/bytecode", "/transactions", "/requests")
 
 
 def operations(web):
@@ -71,13 +67,53 @@ def test_a_reviewer_is_no_admin(web):
         assert web.reviewer.post(path).status_code == 403
 
 
-def test_the_first_start_gives_a_link_and_no_token_is_stored(tmp_path):
-    with running(Options(port=0, store=tmp_path / "store.db")) as (url, service):
-        link = sign_in_link(service, url)
-        assert sign_in_link(service, url) is None
-    token = link.removeprefix(f"{url}/sign-in?token=").encode()
-    assert len(token) > 40
-    assert all(token not in file.read_bytes() for file in tmp_path.iterdir())
+def test_the_printed_link_is_no_token_and_works_once_for_a_short_time(
+    tmp_path, caplog, monkeypatch, cli
+):
+    def printed():
+        caplog.clear()
+        with caplog.at_level(logging.INFO, "chainsieve"):
+            announce(started)
+        return re.findall(r"http\S+/sign-in\S+", caplog.text)
+
+    store = tmp_path / "store.db"
+    with running(Options(port=0, store=store)) as started, httpx.Client() as browser:
+        with monkeypatch.context() as patched:
+            patched.setattr(tokens, "LINK_MINUTES", -1)
+            assert browser.get(*printed()).status_code == 401
+        [link] = printed()
+        code, lists = link.partition("=")[2], f"{started.url}/api/v1/lists"
+        cookie = f"chainsieve-{httpx.URL(link).port}={code}"
+        for headers in {"authorization": f"Bearer {code}"}, {"cookie": cookie}:
+            assert browser.get(lists, headers=headers).status_code == 401
+        assert [browser.get(link).status_code for _ in range(2)] == [303, 401]
+        assert browser.get(f"{started.url}/settings").status_code == 200
+        assert printed() == []
+        another = cli("tokens", "link", "--store", store, "--url", started.url).out.strip()
+        assert httpx.get(another).status_code == 303
+    assert all(code.encode() not in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_page_on_an_allowed_origin_may_screen_and_nothing_else(serve):
+    web, page = serve(allowed_origins=("https://dapp.example",)), "https://dapp.example"
+    client = web.client(tokens.add_token(web.store, "page", tokens.Role.SCREEN_ONLY))
+    payment = {"from": address(1), "to": address(2), "value": "0x1"}
+
+    def seen(reply):
+        return reply.status_code, reply.headers.get("access-control-allow-origin")
+
+    for path, body in (
+        ("/api/v1/transactions", {"transaction": payment}),
+        ("/api/v1/requests", {"method": "eth_sendTransaction", "params": [payment]}),
+    ):
+        preflight = web.nobody.options(path, headers={"origin": page})
+        assert seen(preflight) == (204, page)
+        assert "authorization" in preflight.headers["access-control-allow-headers"]
+        assert seen(client.post(path, json=body, headers={"origin": page})) == (200, page)
+        assert seen(web.nobody.post(path, json=body, headers={"origin": page})) == (401, page)
+        assert seen(web.nobody.options(path, headers={"origin": page + ".evil"})) == (401, None)
+    assert seen(client.get("/api/v1/holds", headers={"origin": page})) == (403, None)
+    assert client.get("/metrics").status_code == 403
 
 
 def test_a_session_ends_with_signing_out(web):
@@ -128,15 +164,15 @@ def test_signing_in_never_leads_to_another_site(web):
 
 
 def test_each_token_has_its_own_rate_limit(web, monkeypatch):
-    monkeypatch.setattr(gate, "REQUESTS_PER_SECOND", 0.01)
-    monkeypatch.setattr(gate, "BURST", 3)
+    monkeypatch.setattr(middleware, "REQUESTS_PER_SECOND", 0.01)
+    monkeypatch.setattr(middleware, "BURST", 3)
     statuses = [web.reader.get("/api/v1/lists").status_code for _ in range(5)]
     assert statuses == [200, 200, 200, 429, 429]
     assert web.reviewer.get("/api/v1/lists").status_code == 200
 
 
 def test_a_large_body_is_refused_whether_or_not_it_states_its_length(web, monkeypatch):
-    monkeypatch.setattr(gate, "BODY_BYTES", 1000)
+    monkeypatch.setattr(middleware, "BODY_BYTES", 1000)
     json = {"content-type": "application/json"}
     for content in b" " * 2000, iter([b" " * 600] * 3):
         assert web.reader.post("/api/v1/bytecode", content=content, headers=json).status_code == 413
@@ -149,16 +185,3 @@ def test_deep_nesting_is_refused(web, request):
     nested, json = '{"a":' * 20_000, {"content-type": "application/json"}
     assert web.reader.post("/api/v1/transactions", content=nested, headers=json).status_code == 400
     assert web.reader.post("/check/transaction", data={"transaction": nested}).status_code == 422
-
-
-def zipped(content):
-    with zipfile.ZipFile(packed := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("a.csv.gz", content)
-    return packed.getvalue()
-
-
-@pytest.mark.parametrize("pack", [gzip.compress, zipped, lambda x: zipped(gzip.compress(x))])
-def test_an_upload_is_limited_by_its_unpacked_size(web, monkeypatch, pack):
-    monkeypatch.setattr(lookups, "MOST_UNPACKED_BYTES", 1 << 20)
-    reply = web.reader.post("/api/v1/histories", files={"files": ("a.zip", pack(bytes(2 << 20)))})
-    assert reply.status_code == 413

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psycopg
@@ -88,13 +88,30 @@ def postgres_server():
                 server.send_signal(signal.SIGQUIT)  # Immediate shutdown, children included.
 
 
-@pytest.fixture
-def postgres(postgres_server):
+def new_database(server):
     """The URL of an empty database."""
     name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(f"{postgres_server}/postgres", autocommit=True) as connection:
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
-    return f"{postgres_server}/{name}"
+    return f"{server}/{name}"
+
+
+@contextmanager
+def database_away(url):
+    server, _, name = url.rpartition("/")
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        ending = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s"
+        admin.execute(ending, [name])
+        try:
+            yield
+        finally:
+            admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    return new_database(postgres_server)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -18,7 +18,14 @@ from chainsieve.transport import Poster
 from tests.chain.support import ETHER, Wallet
 from tests.explorer.fake import LocalServer
 
-STUBBED = "eth_sendBundle", "mev_sendBundle", "eth_sendPrivate", "eth_sendRawTransactionConditional"
+HOLD_LISTED = "rules.listed-address.high = 'hold'\n"
+STUBBED = (
+    "eth_sendBundle",
+    "mev_sendBundle",
+    "eth_sendPrivate",
+    "eth_sendUserOperation",
+    "eth_sendRawTransactionConditional",
+)
 
 
 def eventually(check, seconds=60):
@@ -106,10 +113,12 @@ class Client:
         return self.post(call(method, *params)).json()
 
     def submit(self, raw, method="eth_sendRawTransactionSync"):
-        """`forward`, or the guard's action. Any other error fails the test."""
+        """`forward`, `retry`, or the guard's action. Any other error fails the test."""
         reply = self.ask(method, raw)
         if "result" in reply:
             return "forward"
+        if reply["error"]["code"] == -32002 and reply["error"]["data"].get("retryable"):
+            return "retry"
         assert reply["error"]["code"] == -32003, reply
         return reply["error"]["data"]["action"]
 

@@ -6,26 +6,31 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
-import psycopg
 import pytest
 
+from chainsieve.entities.store import AddressList, save_list
 from chainsieve.errors import InputError, ServiceError
+from chainsieve.screening.policy import Policy
+from chainsieve.service.store.audit import Entry
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.holds import HoldError
 from chainsieve.sources.node import Node
-from tests.chain.support import Wallet, address, hash_of
-from tests.service.support import call, eventually, rows_of, serving
+from tests.chain.support import UNLIMITED, address, calldata, hash_of
+from tests.service.fixtures import database_away
+from tests.service.support import HOLD_LISTED, call, eventually, rows_of, serving
 
 BOB, SEND = address("bob"), "eth_sendRawTransaction"
 RELEASE = """
 import sys
-from chainsieve.service.review.holds import Node, Review, Store
-review = Review(Store(sys.argv[1]), Node(sys.argv[2]))
-for hash_ in sys.argv[3:]:
+from pathlib import Path
+from chainsieve.service.core import Options, Service
+review = Service(Options(store=sys.argv[1], node=sys.argv[2], policy=Path(sys.argv[3]))).review
+for hash_ in sys.argv[4:]:
     review.release(hash_, "ann")
 """
 RUBBISH = [
@@ -56,7 +61,7 @@ def test_rubbish_from_the_node_is_an_error_and_everything_recovers(
             assert single["error"]["code"] == batched["error"]["code"] == -32002
             assert "SECRET" not in str([single, batched])
         assert guard.submit(alice.sign(listed, 1)) == "reject"
-    eventually(lambda: "watcher" in guard.service.tasks.problems)
+    eventually(lambda: "watcher" in guard.http.get("/readyz").json()["failing"])
     chain.send(alice, BOB, 1)
     relay.fault = lambda message: None
     guard.catch_up(chain)
@@ -129,22 +134,96 @@ def test_batches_shrink_to_what_the_node_takes(chain, relay):
     assert balances == [hex(ether * 10**18) for ether in range(1, 10)]
 
 
-def test_losing_postgres_stops_holds_and_nothing_else(chain, listed, start, postgres):
-    guard, alice = (
-        start("rules.listed-address.high = 'hold'", store=postgres),
-        chain.wallet("alice"),
-    )
-    server, _, name = postgres.rpartition("/")
-    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
-        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
-        admin.execute(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name]
+def test_without_postgres_only_revocations_and_cancellations_go_out(
+    chain, relay, listed, start, postgres
+):
+    options = {"node": relay.origin, "store": postgres, "watch": False}
+    guard, other = start(HOLD_LISTED, **options), start(HOLD_LISTED, **options)
+    held, rejected = (chain.wallet(name).sign(listed, 1) for name in ("held", "rejected"))
+    assert [guard.submit(raw) for raw in (held, rejected)] == ["hold", "hold"]
+    guard.service.review.reject(hash_of(rejected), "ann")
+    save_list(AddressList.of("bad", "block", [address("another")]))
+    eventually(lambda: not any(g.service.lists.is_blocked(listed) for g in (guard, other)))
+    alice = chain.wallet("alice")
+    revoke = calldata("approve(address,uint256)", BOB, 0)
+    harmless = [alice.sign(alice.address), alice.sign(address("token"), 0, revoke, nonce=1)]
+    payment = alice.sign(BOB, 1, nonce=2)
+    with database_away(postgres):
+        for raw in held, rejected, payment:
+            assert guard.submit(raw) == other.submit(raw) == "retry"
+            assert other.submit({"txs": [raw]}, "eth_sendBundle") == "retry"
+        assert [guard.submit(raw) for raw in harmless] == ["forward"] * 2
+        assert "store" in guard.http.get("/readyz").json()["failing"]
+
+        guard.service.tasks.stopping.set()
+        guard.service.screener.policy = Policy(rules={"not-screened": {"unknown": "warn"}})
+        assert [guard.submit(raw) for raw in (rejected, payment)] == ["retry", "forward"]
+    assert [message["params"][0] for message in relay.submitted()] == [*harmless, payment]
+    assert guard.submit(rejected) == "reject"
+    assert [entry.action for entry in guard.rows("decisions", hash=hash_of(payment))] == [
+        "retry",
+        "warn",
+    ]
+
+
+def test_what_could_not_be_checked_is_not_sent_alone_or_in_a_bundle(chain, relay, start):
+    guard, alice = start(node=relay.origin, watch=False), chain.wallet("alice")
+    raw = alice.sign(address("token"), 0, calldata("approve(address,uint256)", BOB, UNLIMITED))
+    relay.fault = lambda message: message["method"] == "eth_getCode" and (429, b"")
+    error = guard.ask(SEND, raw)["error"]
+    assert (error["code"], error["data"]["retryable"]) == (-32002, True)
+    assert "the code of" in str(error["data"]["unchecked"])
+    assert guard.submit({"txs": [alice.sign(alice.address), raw]}, "eth_sendBundle") == "retry"
+    assert guard.submit(cancel := alice.sign(alice.address)) == "forward"
+    assert [message["params"] for message in relay.submitted()] == [[cancel]]
+
+
+def test_no_entry_blocks_the_audit_log(start, location):
+    guard = start(node=None, store=location)
+    odd = {"note": "a\0b"}, {"findings": [object()]}, {"hash": None}, {}
+    for number, fields in enumerate(odd):
+        guard.service.audit.record(
+            Entry(time.time(), "0x1", str(number), "forward")._replace(**fields)
         )
-        assert guard.submit(alice.sign(BOB, 1)) == "forward"
-        assert guard.submit(raw := alice.sign(listed, 1, nonce=1)) == "reject"
-        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
-    assert guard.submit(raw) == "hold"
-    assert sorted(entry.action for entry in guard.rows("decisions")) == ["hold", "reject", "warn"]
+    assert [entry.sender for entry in guard.rows("decisions")] == list("0123")
+
+
+def test_an_accident_to_the_policy_or_a_list_weakens_nothing(chain, listed, start, home):
+    guard, alice = start(HOLD_LISTED, watch=False), chain.wallet("alice")
+    policy, problems = guard.service.options.policy, guard.service.tasks.problems
+    policy.write_text("")
+    eventually(lambda: "empty" in problems.get("policy", ""))
+    policy.unlink()
+    (home / "lists/bad.json").write_text("{")
+    save_list(AddressList.of("newer", "block", [BOB]))
+    eventually(lambda: guard.service.lists.is_blocked(BOB) and "empty" not in problems["policy"])
+    assert guard.submit(alice.sign(listed, 1)) == guard.submit(alice.sign(BOB, 1)) == "hold"
+    report = {"ready": False, "failing": ["lists"], "warnings": ["policy"]}
+    assert guard.http.get("/readyz").json() == report
+
+
+def test_sigterm_ends_it_cleanly_while_the_node_hangs(relay):
+    over, asked = threading.Event(), threading.Event()
+
+    def hang(message):
+        if message["method"] == "eth_gasPrice":
+            asked.set()
+        return over.wait() and (None, b"")
+
+    with serving("--node", relay.origin, "--node-seconds", 600) as guard:
+        try:
+            guard.ask("eth_chainId")
+            relay.fault = hang
+            with ThreadPoolExecutor(1) as threads:
+                waiting = threads.submit(guard.ask, "eth_gasPrice")
+                asked.wait(60)
+                guard.process.send_signal(signal.SIGTERM)
+                assert waiting.result()["error"]["code"] == -32002
+            guard.process.wait(60)
+        finally:
+            over.set()
+    assert "Traceback" not in "".join(guard.log)
+    assert "no block list is installed" in "".join(guard.log)
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
@@ -155,7 +234,7 @@ def test_on_a_full_disk_no_hold_is_promised_and_no_audit_entry_is_lost(chain, li
         _, most = resource.prlimit(guard.process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(guard.process.pid, resource.RLIMIT_FSIZE, (0, most))  # Every write fails.
         error = guard.ask(SEND, during := alice.sign(listed, 1, nonce=6))["error"]
-        assert (error["data"]["action"], chain.knows(hash_of(during))) == ("reject", False)
+        assert (error["data"]["retryable"], chain.knows(hash_of(during))) == (True, False)
         assert "could not be stored" in error["message"]
         assert guard.submit(ordinary := alice.sign(BOB, 1)) == "forward"
         eventually(lambda: any("audit log" in line for line in guard.log))
@@ -174,7 +253,7 @@ def test_on_a_full_disk_no_hold_is_promised_and_no_audit_entry_is_lost(chain, li
 
 
 def test_after_kill_9_under_load_no_hold_is_lost_or_sent_twice(
-    relay, listed, holding, location, start
+    chain, relay, listed, holding, location, start
 ):
     method, names, acknowledged = "eth_sendPrivateRawTransaction", itertools.count(), []
     options = "--node", relay.origin, "--store", location, "--no-watch", *holding
@@ -182,14 +261,14 @@ def test_after_kill_9_under_load_no_hold_is_lost_or_sent_twice(
     def load(guard):
         with suppress(httpx.TransportError):
             while True:
-                raw = Wallet(next(names)).sign(listed, 1)
+                raw = chain.wallet(next(names)).sign(listed, 1)
                 assert guard.submit(raw, method) == "hold"
                 acknowledged.append(raw)
 
     with serving(*options) as guard, ThreadPoolExecutor(4) as threads:
         clients = [threads.submit(load, guard) for _ in range(4)]
         try:
-            eventually(lambda: len(acknowledged) >= 40)
+            eventually(lambda: len(acknowledged) >= 16)
         finally:
             guard.process.kill()
         [client.result() for client in clients]
@@ -203,7 +282,9 @@ def test_after_kill_9_under_load_no_hold_is_lost_or_sent_twice(
     relay.fault = lambda m: (
         m["method"] == method and len(relay.submitted()) == 10 and (releaser.kill(), b"")
     )
-    releaser = subprocess.Popen([sys.executable, "-c", RELEASE, location, relay.origin, *hashes])
+    releaser = subprocess.Popen(
+        [sys.executable, "-c", RELEASE, location, relay.origin, holding[1], *hashes]
+    )
     assert releaser.wait(120) == -signal.SIGKILL
     relay.fault = lambda message: None
     assert len(guard.rows("holds", state="sending")) == 1

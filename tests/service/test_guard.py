@@ -1,7 +1,9 @@
 """What passes the guard and what does not, by every way in."""
 
 import json
+import time
 from hashlib import sha256
+from pathlib import Path
 
 import pytest
 import rlp
@@ -9,8 +11,9 @@ from web3.exceptions import Web3RPCError
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from chainsieve.chain.transactions import transaction_from_json
+from chainsieve.chain.transactions import decode_transaction, transaction_from_json
 from chainsieve.contracts.samples import sample
+from chainsieve.service.guard.websocket import socket_urls
 from tests.chain.support import (
     ANVIL_CHAIN,
     ETHER,
@@ -22,7 +25,7 @@ from tests.chain.support import (
     hash_of,
     look_alike_of,
 )
-from tests.service.support import call, eventually
+from tests.service.support import HOLD_LISTED, Relay, call, eventually
 
 BOB, TOKEN = address("bob"), address("token")
 EMPTY_POINT = b"\xc0" + bytes(47)  # The commitment to a blob of zeros, and each of its proofs.
@@ -154,7 +157,7 @@ def test_only_what_was_screened_reaches_the_node(chain, relay, listed, start):
 def test_signing_admin_and_unscreenable_methods_are_refused(relay, start):
     guard = start("extra_methods = ['anvil_nodeInfo']", node=relay.origin, watch=False)
     refused = [
-        *("eth_sendTransaction", "eth_resend", "eth_sendUserOperation", "ETH_SENDRAWTRANSACTION"),
+        *("eth_sendTransaction", "eth_resend", "ETH_SENDRAWTRANSACTION"),
         *("eth_sign", "eth_signTransaction", "eth_signTypedData_v4", "personal_unlockAccount"),
         *("admin_addPeer", "miner_stop", "debug_setHead", "engine_newPayloadV3"),
         *("anvil_setBalance", "evm_mine", "eth_subscribe"),
@@ -315,10 +318,10 @@ def test_live_look_ups_of_code_nonce_and_balance(chain, start):
     assert outcome(address("stranger"), 96 * ETHER) == "wallet-emptied"
 
 
-def test_replaying_a_victims_old_mistake_does_not_get_the_real_payee_held(chain, start):
+def test_what_the_node_refused_teaches_no_payee(chain, start):
     guard, alice = start(watch=False), chain.wallet("alice")
-    chain.request("eth_sendRawTransactionSync", mistake := alice.sign(look_alike_of(BOB), 1))
-    assert "error" in guard.ask("eth_sendRawTransaction", mistake)
+    mistake = alice.sign(look_alike_of(BOB), ETHER, gasPrice=1)
+    assert "data" not in guard.ask("eth_sendRawTransaction", mistake)["error"]
     assert guard.submit(chain.sign(alice, BOB, 1)) == "forward"
 
 
@@ -326,7 +329,11 @@ def test_a_burst_is_measured_against_the_gas_price_of_recent_blocks(chain, start
     guard, alice = start(), chain.wallet("alice")
     for _ in range(8):
         chain.send(chain.wallet("bob"), BOB, 1)
-    eventually(lambda: guard.service.now().usual_gas_price and guard.service.progress().block == 8)
+    eventually(
+        lambda: (
+            guard.service.setting().moment.usual_gas_price and guard.service.progress().block == 8
+        )
+    )
     raws = [alice.sign(BOB, 1, nonce=nonce, gasPrice=50 * GWEI) for nonce in range(5)]
     responses = [guard.post(call("eth_sendRawTransaction", raw)) for raw in raws]
     assert [r.headers.get("x-chainsieve-warnings") for r in responses] == [None] * 4 + ["gas-burst"]
@@ -356,3 +363,82 @@ def test_without_a_node_it_says_so_and_still_screens(listed, start):
     assert (
         guard.service.screen(transaction_from_json({"to": listed, "value": 1})).action == "reject"
     )
+
+
+@pytest.mark.parametrize("batched", [True, False])
+def test_an_approval_to_the_senders_own_pending_contract_passes(chain, start, batched):
+    guard = start(watch=False)
+    calls = json.loads(Path(__file__).with_name("approve_own_pending_contract.json").read_text())
+    sender = decode_transaction(calls[0]["params"][0]).sender
+    chain.request("anvil_setBalance", sender, hex(ETHER))
+    chain.request("evm_setAutomine", False)
+    replies = guard.post(calls).json() if batched else [guard.post(one).json() for one in calls]
+    assert [reply.get("result") for reply in replies] == [hash_of(c["params"][0]) for c in calls], (
+        replies
+    )
+
+
+def test_a_nodes_rate_limit_reaches_the_client_and_its_key_does_not(relay, start):
+    guard = start(node=f"{relay.origin}/v3/SECRETKEY", watch=False)
+    error = {"code": -32005, "message": "too many requests for /v3/SECRETKEY"}
+    for body in b"slow down", {"jsonrpc": "2.0", "id": 0, "error": error}:
+        relay.fault = lambda message, body=body: (429, body)
+        for request in call("eth_getStorageValues"), [call("eth_capabilities")]:
+            response = guard.post(request)
+            assert (response.status_code, response.headers["retry-after"]) == (429, "1")
+            assert "-32005" in response.text and "SECRETKEY" not in response.text
+
+
+def test_a_synchronous_send_may_outlast_the_usual_timeout(chain, relay, start):
+    guard = start(node=relay.origin, watch=False, node_seconds=1)
+    relay.fault = lambda message: message["method"].endswith("Sync") and time.sleep(1.2)
+    assert guard.submit(chain.wallet("alice").sign(BOB, 1)) == "forward"
+
+
+def test_the_websocket_is_sought_where_geth_has_it():
+    assert socket_urls("http://node:8545/") == ["ws://node:8545/", "ws://node:8546/"]
+    assert socket_urls("https://node/v2/key") == ["wss://node/v2/key"]
+
+
+def test_absent_sources_are_named_and_stop_nothing(chain, start):
+    response = start(watch=False).post(
+        call("eth_sendRawTransaction", chain.wallet("alice").sign(BOB, 1))
+    )
+    assert "result" in response.json()
+    assert "explorer" in response.headers["x-chainsieve-absent"]
+
+
+def test_user_operations_are_screened_for_a_bundler(chain, listed, start):
+    account, entry_point = address("account"), "0x0000000071727De22E5E9d8BAf0edAc6f37da032"
+
+    def paying(payee, nonce=0, **more):
+        data = calldata("execute(address,uint256,bytes)", payee, 1, b"")
+        gas = ("callGasLimit", "verificationGasLimit", "preVerificationGas", "maxFeePerGas")
+        operation = dict.fromkeys((*gas, "maxPriorityFeePerGas"), "0x186a0") | more
+        operation |= {"sender": account, "nonce": hex(nonce), "signature": "0x01"}
+        return [operation | {"callData": "0x" + data.hex()}, entry_point]
+
+    def outcome(params):
+        reply = guard.ask("eth_sendUserOperation", *params)
+        return reply.get("result") or reply["error"]["data"].get("action", reply["error"]["code"])
+
+    with Relay(chain) as bundler:
+        guard = start(HOLD_LISTED, bundler=bundler.origin, watch=False)
+        held, cancelled = paying(listed, 7 << 64), paying(listed, 9 << 64)
+        assert [outcome(params) for params in (held, held, cancelled)] == ["hold"] * 3
+        assert outcome(paying(BOB, CallData="0x")) == -32602
+        assert outcome(paying(BOB, 9 << 64)) == "taken"
+        first, second = guard.rows("holds")
+        assert (first.sender, first.state, second.state) == (account, "held", "replaced")
+        assert guard.service.review.release(first.hash, "ann") == "released"
+        assert outcome(held) == first.hash
+        assert [sent["params"] for sent in bundler.submitted()] == [paying(BOB, 9 << 64), held]
+
+        bundler.calls.clear()
+        replies = guard.post([call("eth_supportedEntryPoints"), call("eth_chainId", id=2)]).json()
+        assert replies[1]["result"] == hex(ANVIL_CHAIN)
+        assert [message["method"] for message in bundler.calls] == ["eth_supportedEntryPoints"]
+
+        invalid = {"jsonrpc": "2.0", "id": 0, "error": {"code": -32500, "message": "AA21"}}
+        bundler.fault = lambda message: (200, invalid)
+        assert outcome(paying(listed, 1)) == "reject"

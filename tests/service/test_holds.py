@@ -8,13 +8,11 @@ import pytest
 from chainsieve.entities.lists import AddressList
 from chainsieve.entities.store import remove_list, save_list
 from chainsieve.errors import ServiceError
-from chainsieve.service.review import holds as review
 from chainsieve.service.store import holds
 from chainsieve.service.store.holds import HoldError
-from tests.chain.support import GWEI, UNLIMITED, address, calldata, hash_of
-from tests.service.support import eventually
+from tests.chain.support import ETHER, GWEI, UNLIMITED, address, calldata, hash_of
+from tests.service.support import HOLD_LISTED, eventually
 
-HOLD_LISTED = "rules.listed-address.high = 'hold'\n"
 SEND = "eth_sendRawTransaction"
 
 
@@ -125,7 +123,7 @@ def test_a_nonce_used_elsewhere_ends_the_hold(chain, relay, listed, alice, guard
     eventually(lambda: state(guard, mined) == "replaced")
     chain.request("evm_setAutomine", False)
     chain.request(SEND, alice.sign(alice.address, nonce=1))
-    with pytest.raises(HoldError, match="nonce is used"):
+    with pytest.raises(HoldError, match=r"replaced.*nonce is used"):
         guard.service.review.release(hash_of(pooled), "ann")
     assert relay.submitted() == []
 
@@ -156,38 +154,77 @@ def test_sent_again_it_passes_once_allow_listed_but_not_because_a_look_up_fails(
     eventually(lambda: state(guard, raw) == "released")
 
 
-def test_a_release_is_never_tried_twice_whatever_the_node_does(
-    chain, relay, listed, guard, monkeypatch
-):
-    release = guard.service.review.release
-    broke, lost, arrived = (
-        chain.wallet(n, ether).sign(listed, 1) for n, ether in enumerate([0, 1, 1])
-    )
-    assert [guard.submit(raw) for raw in (broke, lost, arrived)] == ["hold"] * 3
-
-    relay.fault = lambda message: (503, b"down")
-    with pytest.raises(ServiceError):
-        release(hash_of(broke), "ann")
-    assert state(guard, broke) == "held"
+def test_a_passing_failure_of_the_node_leaves_it_held(chain, relay, listed, alice, guard):
+    guard.submit(raw := alice.sign(listed, 1))
+    limited = {"jsonrpc": "2.0", "id": 0, "error": {"code": -32005, "message": "limit exceeded"}}
+    for fault in (
+        lambda message: (503, b"down"),
+        *(
+            lambda message, reply=reply: message["method"] == SEND and reply
+            for reply in ((200, limited), (429, b""), (403, b""), (503, b""))
+        ),
+    ):
+        relay.fault = fault
+        with pytest.raises(ServiceError):
+            guard.service.review.release(hash_of(raw), "ann")
+        assert state(guard, raw) == "held"
     relay.fault = lambda message: None
-    assert release(hash_of(broke), "ann") == "failed"
+    assert guard.service.review.release(hash_of(raw), "ann") == "released"
 
-    relay.fault = lambda message: (None, b"") if message["method"] == SEND else None
-    assert release(hash_of(lost), "ann") == release(hash_of(arrived), "ann") == "sending"
-    chain.request(SEND, arrived)
-    eventually(lambda: state(guard, arrived) == "released")
-    monkeypatch.setattr(review, "_SECONDS_TO_SEND", 0)
-    eventually(lambda: state(guard, lost) == "failed")
-    assert guard.submit(lost) == "reject"
+
+def test_after_a_release_without_an_answer_the_node_is_asked(chain, relay, listed, guard):
+    review = guard.service.review
+    lost, late, taken = (chain.wallet(n).sign(listed, 1) for n in range(3))
+    assert [guard.submit(raw) for raw in (lost, late, taken)] == ["hold"] * 3
+
+    def hang_up(message):
+        if message["params"] == [taken]:
+            chain.request(SEND, taken)
+        return message["method"] == SEND and (None, b"")
+
+    relay.fault = hang_up
+    outcomes = [review.release(hash_of(raw), "ann") for raw in (lost, late, taken)]
+    assert outcomes == ["sending", "sending", "released"]
+    with pytest.raises(HoldError, match="sending, by ann"):
+        review.reject(hash_of(late), "bob")
+    chain.request(SEND, late)
+    eventually(lambda: state(guard, late) == "released")
+    review._seconds_to_send = 0
+    eventually(lambda: state(guard, lost) == "held")
     assert len(relay.submitted()) == 3
 
 
-def test_what_can_never_be_sent_or_floods_the_queue_is_not_held(listed, alice, guard, monkeypatch):
-    monkeypatch.setattr(holds, "MOST_PER_SENDER", 2)
-    assert guard.submit(alice.sign(listed, 1, chainId=1)) == "reject"
-    assert [guard.submit(alice.sign(listed, 1, nonce=n)) for n in range(3)] == [
-        "hold",
-        "hold",
-        "reject",
-    ]
-    assert len(guard.rows("holds")) == 2
+def test_what_the_node_would_refuse_is_not_held(chain, listed, alice, guard):
+    chain.send(alice, alice.address)
+    for raw, words in (
+        (chain.wallet("broke", 0).sign(listed, 1), "insufficient funds"),
+        (alice.sign(listed, 100 * ETHER, nonce=1), "insufficient funds"),
+        (alice.sign(listed, 1), "nonce too low"),
+        (alice.sign(listed, 1, nonce=10**6), "nonce too high"),
+        (alice.sign(listed, 1, nonce=1, chainId=1), "signed for chain 1"),
+        (alice.sign(listed, 1, nonce=1, gasPrice=1), "less than block base fee"),
+        (alice.sign(listed, 1, nonce=1, gas=1), "intrinsic gas too low"),
+    ):
+        error = guard.ask(SEND, raw)["error"]
+        assert (error["data"]["action"], words in error["message"]) == ("reject", True), error
+    assert guard.rows("holds") == guard.rows("alerts") == []
+
+
+def test_a_sender_has_no_more_holds_than_it_can_pay_for(chain, listed, alice, guard, monkeypatch):
+    monkeypatch.setattr(holds, "MOST_PER_SENDER", 3)
+    poor = chain.wallet("poor", 1)
+    for wallet, price, held in (alice, 2 * GWEI, 3), (poor, 200 * GWEI, 2):
+        raws = [wallet.sign(listed, 1, nonce=n, gasPrice=price) for n in range(4)]
+        assert list(map(guard.submit, raws)) == ["hold"] * held + ["reject"] * (4 - held)
+
+
+def test_each_hold_rejection_and_release_has_a_log_line(chain, listed, guard, caplog):
+    raws = [chain.wallet(n, ether).sign(listed, 1) for n, ether in enumerate([1, 1, 0])]
+    with caplog.at_level("INFO", "chainsieve"):
+        list(map(guard.submit, raws))
+        guard.service.review.release(hash_of(raws[0]), "ann")
+        guard.service.review.reject(hash_of(raws[1]), "ann", "a\nscam")
+    steps = ("Held", 0), ("Held", 1), ("Rejected", 2), ("Released", 0), ("Rejected", 1)
+    assert [m.split()[:2] for m in caplog.messages] == [[v, hash_of(raws[n])] for v, n in steps]
+    assert "listed-address" in caplog.messages[0]
+    assert caplog.messages[-1].endswith("by ann: a scam")

@@ -7,6 +7,15 @@ import typer
 
 from chainsieve.cli.explorer_options import ExplorerUrlOption, RateOption
 from chainsieve.cli.screening_options import ModelsOption, PolicyOption, PortOption
+from chainsieve.cli.service_options import (
+    BundlerOption,
+    ConfigOption,
+    NodeChainOption,
+    NodeOption,
+    NodeSocketOption,
+    StoreOption,
+    WatchOnlyOption,
+)
 from chainsieve.errors import InputError
 from chainsieve.sources.explorer_settings import ExplorerKind
 
@@ -22,27 +31,18 @@ def _blocks(text: str | None) -> range:
     return blocks
 
 
-def _url_option(variable: str, text: str) -> typer.models.OptionInfo:
-    return typer.Option(metavar="URL", envvar=variable, help=text)  # type: ignore[no-any-return]
-
-
 def command(
-    node: Annotated[
-        str | None,
-        _url_option("CHAINSIEVE_NODE", "The node to guard. Without one, only look-ups are served."),
-    ] = None,
-    node_ws: Annotated[
-        str | None, _url_option("CHAINSIEVE_NODE_WS", "Its WebSocket, if not at the same address.")
-    ] = None,
-    store: Annotated[
-        str | None, _url_option("CHAINSIEVE_STORE", "A SQLite file or a postgresql:// URL.")
-    ] = None,
+    config: ConfigOption = None,
+    node: NodeOption = None,
+    node_ws: NodeSocketOption = None,
+    bundler: BundlerOption = None,
+    node_seconds: Annotated[float, typer.Option(min=0.1, help="How long to wait for it.")] = 30,
+    chain: NodeChainOption = None,
+    store: StoreOption = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: PortOption = 8645,
     policy: PolicyOption = None,
-    watch_only: Annotated[
-        bool, typer.Option("--watch-only", help="Raise alerts, but forward everything.")
-    ] = False,
+    watch_only: WatchOnlyOption = False,
     model: ModelsOption = None,
     watch: Annotated[bool, typer.Option(help="Follow the chain.")] = True,
     pending: Annotated[bool, typer.Option("--pending", help="Watch the pending pool too.")] = False,
@@ -60,29 +60,36 @@ def command(
     ] = None,
     explorer_url: ExplorerUrlOption = None,
     rate: RateOption = None,
-    chain_id: Annotated[
-        int | None, typer.Option(min=1, help="The explorer's chain, if there is no node to say.")
+    update_lists: Annotated[
+        float | None,
+        typer.Option(metavar="HOURS", min=0.1, help="Download the public block lists this often."),
+    ] = None,
+    list_mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where to download them, if not from GitHub.")
     ] = None,
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A name that clients call this host.")
     ] = None,
     allow_origin: Annotated[
         list[str] | None,
-        typer.Option(metavar="URL", help="A web site whose pages may call the guard."),
+        typer.Option(metavar="URL", help="A web site whose pages may call the guard and screen."),
     ] = None,
 ) -> None:
     """Guard a node, watch its chain, and serve the review console and the HTTP API."""
+    from chainsieve.chain_settings import find_network
     from chainsieve.service.options import Options
     from chainsieve.service.server import serve
     from chainsieve.service.store.retention import Retention
 
-    if node is None and (pending or backfill or node_ws):
-        raise InputError("--pending, --backfill and --node-ws need --node")
+    if node is None and (pending or backfill or node_ws or bundler):
+        raise InputError("--pending, --backfill, --node-ws and --bundler need --node")
     if not watch and (pending or backfill):
         raise InputError("--pending and --backfill need the watcher: leave out --no-watch")
     options = Options(
         node=node,
         node_ws=node_ws,
+        bundler=bundler,
+        node_seconds=node_seconds,
         store=store,
         policy=policy,
         watch_only=watch_only,
@@ -90,7 +97,9 @@ def command(
         explorer=explorer,
         explorer_url=explorer_url,
         explorer_rate=rate,
-        chain_id=chain_id,
+        chain_id=find_network(chain).id if chain else None,
+        list_hours=update_lists,
+        list_mirror=list_mirror,
         watch=watch,
         pending=pending,
         backfill=_blocks(backfill),

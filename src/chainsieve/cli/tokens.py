@@ -5,25 +5,23 @@ from typing import Annotated
 import typer
 
 from chainsieve.cli.output import FormatOption, OutputOption, emit
+from chainsieve.cli.service_options import ConfigOption, StoreOption
 from chainsieve.errors import InputError
 from chainsieve.progress import log
 
 command = typer.Typer(no_args_is_help=True, help="Manage the tokens of the console and the API.")
 
-StoreOption = Annotated[
-    str | None,
-    typer.Option(
-        envvar="CHAINSIEVE_STORE", help="The service's store: a SQLite file or a PostgreSQL URL."
-    ),
-]
 NameArgument = Annotated[str, typer.Argument(help="Whom the audit log names.")]
 
 
 @command.command()
 def add(
     name: NameArgument,
-    role: Annotated[str, typer.Option(help="read-only, reviewer or admin.")] = "read-only",
+    role: Annotated[
+        str, typer.Option(help="screen-only, read-only, reviewer or admin.")
+    ] = "read-only",
     store: StoreOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Print a new token. It cannot be read again."""
     from chainsieve.service.store.database import Store
@@ -36,8 +34,26 @@ def add(
 
 
 @command.command()
+def link(
+    name: NameArgument = "admin",
+    url: Annotated[str, typer.Option(help="Where the console is.")] = "http://127.0.0.1:8645",
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Print a link that signs a token's owner in to the console, once, within 15 minutes."""
+    from chainsieve.service.store.database import Store
+    from chainsieve.service.web.access.tokens import link_code
+
+    with Store(store) as opened:
+        print(f"{url.rstrip('/')}/sign-in?token={link_code(opened, name)}")
+
+
+@command.command()
 def show(
-    store: StoreOption = None, row_format: FormatOption = None, output: OutputOption = None
+    store: StoreOption = None,
+    config: ConfigOption = None,
+    row_format: FormatOption = None,
+    output: OutputOption = None,
 ) -> None:
     """Print each token's name and role."""
     import polars as pl
@@ -52,7 +68,7 @@ def show(
 
 
 @command.command()
-def revoke(name: NameArgument, store: StoreOption = None) -> None:
+def revoke(name: NameArgument, store: StoreOption = None, config: ConfigOption = None) -> None:
     """End a token, and every session that was opened with it."""
     from chainsieve.service.store.database import Store
     from chainsieve.service.web.access.tokens import revoke_token

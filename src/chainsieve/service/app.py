@@ -4,42 +4,55 @@ The guard is routed by hand, since a framework would cost more than the screenin
 """
 
 import asyncio
+import re
 from collections.abc import Sequence
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from chainsieve.service.core import Service
+from chainsieve.service.guard.admission import Admission
 from chainsieve.service.guard.dispatch import Guard
+from chainsieve.service.guard.judging import Judge
 from chainsieve.service.guard.messages import (
     INVALID_REQUEST,
     LIMIT_EXCEEDED,
     MOST_BYTES,
     UNAVAILABLE,
     Refusal,
+    encode,
 )
-from chainsieve.service.guard.websocket import Connection
-from chainsieve.service.origins import host_is_allowed, origin_is_allowed
+from chainsieve.service.guard.upstream import Upstream
+from chainsieve.service.guard.websocket import Connection, socket_urls
+from chainsieve.service.origins import PREFLIGHT, cors_headers, host_is_allowed, origin_is_allowed
 
 Headers = Sequence[tuple[bytes, bytes]]
 
 _SECONDS_FOR_BODY = 30
-_WARNINGS = b"x-chainsieve-warnings"
-_PREFLIGHT = [
-    (b"access-control-allow-methods", b"POST"),
-    (b"access-control-allow-headers", b"*"),
-    (b"access-control-max-age", b"600"),
-]
+_MOST_HEADER_BYTES = 1000
+_UNPRINTABLE = re.compile("[^ -~]")
 
 
 class _Denied(Exception):
     def __init__(self, status: int, code: int, message: str) -> None:
-        self.status, self.body = status, Refusal(code, message).reply()
+        self.status, self.body = status, encode(Refusal(code, message).answer())
+
+
+def _guard_of(service: Service) -> Guard:
+    assert service.node is not None and service.outlet is not None
+    parts, seconds = (service.screener, service.store, service.audit), service.options.node_seconds
+    node = Upstream(service.node.endpoint, seconds)
+    bundler = Upstream(service.bundler.endpoint, seconds) if service.bundler else node
+    return Guard(service.screener, Judge(*parts), Admission(*parts, service.outlet), node, bundler)
 
 
 class App:
     def __init__(self, service: Service, web: ASGIApp) -> None:
         self._service, self._options, self._web = service, service.options, web
-        self._guard = Guard(service, service.node.url) if service.node else None
+        self._guard = _guard_of(service) if service.node else None
+        if node_ws := self._options.node_ws:
+            self._socket_urls = [node_ws]
+        elif service.node:
+            self._socket_urls = socket_urls(service.node.url)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -67,16 +80,18 @@ class App:
             if self._guard is None:
                 raise _Denied(503, UNAVAILABLE, "there is no node: start the service with --node")
             if is_socket:
-                return await Connection(self._guard, self._socket_url(), receive, send).run()
+                return await Connection(self._guard, self._socket_urls, receive, send).run()
             return await _serve_http(self._guard, scope["method"], headers, receive, send)
         except _Denied as denied:
             if is_socket:
                 return await send({"type": "websocket.close", "code": 1008})
             return await _respond(send, denied.status, denied.body, [])
 
-    def _socket_url(self) -> str:
-        assert self._service.node is not None
-        return self._options.node_ws or "ws" + self._service.node.url.removeprefix("http")
+    def interrupt(self) -> None:
+        """End the calls that still wait for the node, each with an error."""
+        if self._guard is not None:
+            self._guard.interrupt()
+        self._service.interrupt()
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
@@ -92,19 +107,25 @@ class App:
 async def _serve_http(
     guard: Guard, method: str, headers: dict[bytes, bytes], receive: Receive, send: Send
 ) -> None:
-    extra = []
-    if origin := headers.get(b"origin"):
-        extra += [(b"access-control-allow-origin", origin), (b"vary", b"origin")]
-        extra += [(b"access-control-expose-headers", _WARNINGS)]
+    extra = cors_headers(headers[b"origin"]) if b"origin" in headers else []
     if method == "OPTIONS":
-        return await _respond(send, 204, b"", extra + _PREFLIGHT)
+        return await _respond(send, 204, b"", extra + PREFLIGHT)
     # A page can post other types without the browser asking first.
     if not headers.get(b"content-type", b"").lower().startswith(b"application/json"):
         raise _Denied(415, INVALID_REQUEST, "the Content-Type must be application/json")
-    body, warnings = await guard.answer(await _read_body(headers, receive))
-    if warnings:
-        extra.append((_WARNINGS, ", ".join(sorted(warnings)).encode()))
-    return await _respond(send, 200 if body else 204, body, extra)
+    reply = await guard.answer(await _read_body(headers, receive))
+    if reply.warnings:
+        extra.append((b"x-chainsieve-warnings", _header_value(", ".join(sorted(reply.warnings)))))
+    if reply.absent:
+        extra.append((b"x-chainsieve-absent", _header_value("; ".join(sorted(reply.absent)))))
+    if reply.retry_after is not None:
+        return await _respond(send, 429, reply.body, [*extra, (b"retry-after", reply.retry_after)])
+    return await _respond(send, 200 if reply.body else 204, reply.body, extra)
+
+
+def _header_value(text: str) -> bytes:
+    """Some of the text is a node's, and proxies refuse long headers."""
+    return _UNPRINTABLE.sub("?", text[:_MOST_HEADER_BYTES]).strip().encode()
 
 
 async def _read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
-import msgspec
-
 from chainsieve.accounts.features import MIN_EVENTS
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.chain.addresses import ZERO_ADDRESS
@@ -21,26 +19,31 @@ from chainsieve.findings import Finding
 from chainsieve.kernels import always_compile
 from chainsieve.models.model import Model
 from chainsieve.progress import log
+from chainsieve.screening.case import Moment
 from chainsieve.screening.facts import Facts
-from chainsieve.screening.memory import Memory
 from chainsieve.screening.policy import Policy
-from chainsieve.screening.rule import Moment
 from chainsieve.screening.scorers import models_by_subject
-from chainsieve.screening.screener import Decision, Screener, Setting
+from chainsieve.screening.screener import Decision, Setting
 from chainsieve.service.facts.account_scores import AccountScores
 from chainsieve.service.facts.lookups import Lookups
 from chainsieve.service.options import Options
+from chainsieve.service.policy_file import changed_policy, read_policy
+from chainsieve.service.review.addresses import ReviewersLists, set_label
+from chainsieve.service.review.decisions import Decisions
 from chainsieve.service.review.holds import Review
+from chainsieve.service.review.outlet import Outlet
+from chainsieve.service.screener import LiveScreener
 from chainsieve.service.store.audit import AuditLog, save_policy
 from chainsieve.service.store.blocks import POSITION, market_before
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.histories import WATCHED_KINDS
+from chainsieve.service.store.records import Label, LabelName
 from chainsieve.service.tasks import Tasks
 from chainsieve.sources.explorer import Explorer, ExplorerSettings
 from chainsieve.sources.node import Node
 from chainsieve.sources.transfers import MAINNET, History, Kind, Transfer, transfers_frame
 
-_REMEMBERED_SENDERS = 50_000
+_SECONDS_WITHOUT_HEAD = 60
 
 
 class Progress(NamedTuple):
@@ -56,24 +59,23 @@ class Progress(NamedTuple):
 
 
 class Service:
-    """Opens the store, node, explorer, models, lists and policy. Its methods block.
+    """Opens the store, node, explorer, models, lists and policy, and joins the parts that use them.
 
-    `lists`, `policy` and the scorers are replaced whole, never changed, so a request that has
-    begun is not disturbed by a swap.
+    Its methods block.
     """
 
     def __init__(self, options: Options) -> None:
         self.options = options
         self.started = time.time()
         with ExitStack() as opened:
-            self.policy = self._read_policy()
-            self.lists = AddressLists.load()
+            policy, lists = read_policy(options), AddressLists.load()
             models = models_by_subject(options.models)
-            self.node = None
-            if options.node:
-                self.node = opened.enter_context(Node(options.node, timeout=options.node_seconds))
+            self.node, self.bundler = (
+                opened.enter_context(Node(url, timeout=options.node_seconds)) if url else None
+                for url in (options.node, options.bundler)
+            )
             self.store = opened.enter_context(Store(options.store))
-            save_policy(self.store, self.policy)
+            save_policy(self.store, policy)
             self.chain_id = self._settle_chain_id()
             self.explorer = None
             if settings := self._explorer_settings():
@@ -94,20 +96,25 @@ class Service:
                 self.explorer,
                 self.accounts,
                 ContractScorer(models.get("contracts")),
+                self._stalled,
             )
             opened.callback(self.lookups.close)
             self._opened = opened.pop_all()
-        self.review = Review(self.store, self.node)
+        self.screener = LiveScreener(
+            self.lookups.for_requests, self.network, lists, policy, lambda: self.model_ids
+        )
+        self.outlet = Outlet(self.node, self.bundler) if self.node else None
+        self.review = Review(self.store, self.outlet, self.screener, options.node_seconds)
+        self.reviewers_lists = ReviewersLists(self.store, self.screener.refresh_lists)
+        self.decisions = Decisions(self.store, self.review, self.reviewers_lists)
         self.audit = AuditLog(self.store)
-        self.screener = Screener(self.lookups.for_requests, Memory(_REMEMBERED_SENDERS))
-        """Its memory is of what the guard has just sent on, which no block has shown yet."""
         self.head: int | None = None
-        self._market = market_before(self.store)
+        self._refresh_gas_prices()
         self.tasks = Tasks()
         self.every(0.2, "audit log", self.audit.flush)
         self.every(1, "lists", self.refresh_lists)
         self.every(1, "policy", self._refresh_policy)
-        self.every(options.poll_seconds, "gas prices", self._refresh_market)
+        self.every(options.poll_seconds, "gas prices", self._refresh_gas_prices)
 
     def __enter__(self) -> Self:
         return self
@@ -119,8 +126,13 @@ class Service:
         """Have something done once the tasks have stopped, while the store is still open."""
         self._opened.callback(work)
 
+    def interrupt(self) -> None:
+        """End the calls that wait for the node. No further ones can be made."""
+        for node in filter(None, (self.node, self.bundler)):
+            node.close()
+
     def close(self) -> None:
-        self.tasks.stop()
+        self.tasks.stop(self.interrupt)
         try:
             self.audit.flush()
         except ServiceError as error:
@@ -130,6 +142,14 @@ class Service:
     def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:
         """Run blocking work in a thread of its own while the service is up."""
         self.tasks.add(name, seconds, work)
+
+    @property
+    def lists(self) -> AddressLists:
+        return self.screener.lists
+
+    @property
+    def policy(self) -> Policy:
+        return self.screener.policy
 
     @property
     def account_scorer(self) -> AccountScorer:
@@ -166,55 +186,56 @@ class Service:
         return self.policy.enables(finding.id) and not allowed
 
     def refresh_lists(self) -> None:
-        self.lists = self.lists.refreshed()
+        self.screener.refresh_lists()
 
     def progress(self) -> Progress:
         return Progress(self.store.get(POSITION), self.head)
-
-    def now(self) -> Moment:
-        return Moment(int(time.time()), *self._market[1:])
 
     def facts(self, _: None, deadline: float) -> Facts:
         return Facts()
 
     def setting(self, moment: Moment | None = None) -> Setting:
-        lists = self.lists.on_chain(self.network)
-        return Setting(self.network, lists, self.policy, moment or self.now())
+        return self.screener.setting(moment)
 
     def screen(self, request: Request | Transaction, deadline: float | None = None) -> Decision:
         """Judge a request with all look-ups. Sends and records nothing."""
         request = request if isinstance(request, Request) else Request.of(request)
-        return self.screener.screen(request, self.setting(), deadline=deadline)
+        return self.screener.screen(request, deadline)
 
-    def _read_policy(self) -> Policy:
-        policy = Policy.load(self.options.policy) if self.options.policy else Policy()
-        return (
-            msgspec.structs.replace(policy, watch_only=True) if self.options.watch_only else policy
-        )
+    def label(self, address: str, label: LabelName, reviewer: str, note: str) -> Label:
+        """Store a reviewer's label, and have the history fetched that training will need."""
+        stored = set_label(self.store, address, label, reviewer, note)
+        if self.accounts.wants_fetch(self.accounts.find(address)):
+            self.accounts.fetch(address)
+        return stored
+
+    def _stalled(self) -> str | None:
+        """One poll that the node misses is no stall."""
+        seconds = self.tasks.seconds_failing("watcher") if self.options.watch else 0
+        is_stalled = seconds > (_SECONDS_WITHOUT_HEAD if self.head is None else 0)
+        return "the watcher has stalled" if is_stalled else None
 
     def _refresh_policy(self) -> None:
-        if self.options.policy is None:
-            return
-        policy = self._read_policy()
-        # An editor empties the file for a moment as it saves. That must not mean "the defaults".
-        if policy.id != self.policy.id and time.time() - self.options.policy.stat().st_mtime > 0.5:
+        if policy := changed_policy(self.options, self.policy):
             save_policy(self.store, policy)
-            self.policy = policy
+            self.screener.policy = policy
             log.info("Now using policy %s", policy.id)
 
-    def _refresh_market(self) -> None:
-        self._market = market_before(self.store)
+    def _refresh_gas_prices(self) -> None:
+        self.screener.gas_prices = market_before(self.store)[1:]
 
     def _settle_chain_id(self) -> int:
         """One store serves one chain. Once that is known, the node may start later."""
         stored: int | None = self.store.get("chain_id")
-        chain_id = self.options.chain_id
+        chain_id = asked = self.options.chain_id
         try:
             chain_id = self.node.chain_id() if self.node else chain_id
         except ServiceError as error:
             if stored is None:
                 raise
             log.warning("%s", error)
+        if asked not in (None, chain_id):
+            raise InputError(f"the node is on chain {chain_id}, but --chain says {asked}")
         if stored is None and chain_id is not None:
             with self.store.writing() as connection:
                 self.store.put(connection, "chain_id", chain_id)

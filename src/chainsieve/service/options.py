@@ -13,6 +13,8 @@ class Options:
 
     node: str | None = field(default=None, repr=False)
     node_ws: str | None = field(default=None, repr=False)
+    bundler: str | None = field(default=None, repr=False)
+    """Where user operations go, if not to the node."""
     store: str | Path | None = field(default=None, repr=False)
     policy: Path | None = None
     watch_only: bool = False
@@ -23,7 +25,10 @@ class Options:
     explorer_url: str | None = field(default=None, repr=False)
     explorer_rate: float | None = None
     chain_id: int | None = None
-    """Needed only for an explorer without a node."""
+    """The node must agree. Without a node, it says which chain is meant."""
+    list_hours: float | None = None
+    """How often to download the public lists."""
+    list_mirror: str | None = field(default=None, repr=False)
 
     watch: bool = True
     pending: bool = False

@@ -11,6 +11,23 @@ from functools import lru_cache
 # A page cannot forge these, and wallets are browser extensions.
 _EXTENSIONS = ("chrome-extension://", "moz-extension://", "safari-web-extension://")
 
+PREFLIGHT = [
+    (b"access-control-allow-methods", b"POST"),
+    (b"access-control-allow-headers", b"*, authorization, content-type"),
+    (b"access-control-allow-private-network", b"true"),
+    (b"access-control-max-age", b"600"),
+]
+
+
+def cors_headers(origin: bytes) -> list[tuple[bytes, bytes]]:
+    """What lets a page on this origin read the response. It never lets cookies through."""
+    exposed = b"x-chainsieve-warnings, x-chainsieve-absent, retry-after"
+    return [
+        (b"access-control-allow-origin", origin),
+        (b"access-control-expose-headers", exposed),
+        (b"vary", b"origin"),
+    ]
+
 
 @lru_cache(maxsize=256)
 def host_is_allowed(host_header: str, allowed: tuple[str, ...]) -> bool:

@@ -1,28 +1,38 @@
 """Putting the service together and running it."""
 
+import asyncio
 import gc
 import socket
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, cast
 
 import uvicorn
 
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
+from chainsieve.service import uploads
 from chainsieve.service.app import App
 from chainsieve.service.core import Service
 from chainsieve.service.guard.messages import MOST_BYTES
+from chainsieve.service.operations.list_updates import (
+    NO_BLOCK_LIST,
+    SECONDS_BETWEEN_TRIES,
+    ListUpdater,
+)
 from chainsieve.service.options import Options
 from chainsieve.service.store.retention import prune
 from chainsieve.service.watcher.follower import Follower
 from chainsieve.service.watcher.pool import PoolWatcher
-from chainsieve.service.web.application import create_web_app, sign_in_link
+from chainsieve.service.web.access.tokens import LINK_MINUTES, first_link_code
+from chainsieve.service.web.application import create_web_app
 
 _MOST_CONNECTIONS = 4096
+_SECONDS_TO_FINISH = 3
+_NO_SIMULATION = "the node has neither eth_simulateV1 nor debug_traceCall, so no call is simulated"
 
 
 class Running(NamedTuple):
@@ -46,6 +56,15 @@ def _url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Calls that wait for a node that hangs get an error, where uvicorn would cancel them."""
+        app = cast(App, self.config.app)
+        timer = asyncio.get_running_loop().call_later(_SECONDS_TO_FINISH, app.interrupt)
+        await super().shutdown(sockets)
+        timer.cancel()
+
+
 def _assemble(service: Service) -> uvicorn.Server:
     options = service.options
     service.every(5 * options.poll_seconds, "holds", service.review.sweep)
@@ -56,11 +75,14 @@ def _assemble(service: Service) -> uvicorn.Server:
         if options.pending:
             pool = PoolWatcher(service, service.node, follower)
             service.every(options.poll_seconds, "pending pool", pool.step)
+    if options.list_hours:
+        updater = ListUpdater(options.list_hours, options.list_mirror)
+        service.every(SECONDS_BETWEEN_TRIES, "list updates", updater.step)
     config = uvicorn.Config(
         App(service, create_web_app(service)),
         lifespan="on",
         log_config=None,
-        access_log=False,  # The sign-in link holds a token.
+        access_log=False,  # A sign-in link holds a secret.
         server_header=False,
         proxy_headers=False,
         ws_max_size=MOST_BYTES,
@@ -68,7 +90,7 @@ def _assemble(service: Service) -> uvicorn.Server:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=10,
     )
-    return uvicorn.Server(config)
+    return _Server(config)
 
 
 def announce(running: Running) -> None:
@@ -78,8 +100,15 @@ def announce(running: Running) -> None:
     else:
         mode = " in watch-only mode" if service.policy.watch_only else ""
         log.info("Guarding %s (chain %d)%s at %s", service.node.name, service.chain_id, mode, url)
-    if link := sign_in_link(service, url):
-        log.info("Sign in to the console: %s", link)
+    if facts := service.lookups.node_facts:
+        with suppress(ServiceError):  # Each reply says it too.
+            if facts.simulation_method() is None:
+                log.warning("Note: %s.", _NO_SIMULATION)
+    if not service.lists.blocked and not service.options.list_hours:
+        log.warning("Note: %s.", NO_BLOCK_LIST)
+    if code := first_link_code(service.store):
+        link = f"{url}/sign-in?token={code}"
+        log.info("Sign in to the console (once, within %d minutes): %s", LINK_MINUTES, link)
 
 
 def tune_interpreter() -> None:
@@ -94,6 +123,7 @@ def serve(options: Options) -> None:
     with _listen(options) as listener, Service(options) as service:
         server = _assemble(service)
         service.warm_up()
+        uploads.warm_up(service)
         tune_interpreter()
         announce(Running(_url(listener), service))
         server.run([listener])

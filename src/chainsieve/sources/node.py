@@ -26,6 +26,7 @@ class NodeError(ServiceError):
     def __init__(self, message: str, code: object = None) -> None:
         super().__init__(message)
         self.code = code
+        """The JSON-RPC code, or else the HTTP status. `None` if there was no such answer."""
 
 
 class RpcError(NodeError):
@@ -210,7 +211,8 @@ class Node:
         if response.status == HTTPStatus.OK:
             return Unavailable(f"the node's answer to {method} is not valid JSON-RPC")
         message = f"the node at {self.name} answered HTTP {response.status}"
-        return Unavailable(message, may_have_arrived=response.status not in _TURNED_AWAY)
+        arrived = response.status not in _TURNED_AWAY
+        return Unavailable(message, response.status, may_have_arrived=arrived)
 
     def _error(self, method: str, error: dict[str, Any] | str, status: int) -> NodeError:
         fields = error if isinstance(error, dict) else {"message": error}

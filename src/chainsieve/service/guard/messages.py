@@ -32,14 +32,34 @@ class Refusal(Exception):
         self.code = code
         self.data = data or {}
 
-    def reply(self, id_: Raw = _NULL) -> bytes:
+    @classmethod
+    def retryable(
+        cls, cause: str, code: int = UNAVAILABLE, data: dict[str, Any] | None = None
+    ) -> "Refusal":
+        message = f"{cause}. Nothing was sent: try again shortly."
+        return cls(code, message, {"retryable": True, **(data or {})})
+
+    def answer(self, id_: Raw = _NULL) -> "Answer":
         # Nodes use the same codes, so `source` says who is speaking.
         data = {"source": "chainsieve", **self.data}
         error = {"code": self.code, "message": f"chainsieve: {self}", "data": data}
-        return _ENCODER.encode({"jsonrpc": "2.0", "id": id_ or _NULL, "error": error})
+        return Answer("2.0", id_ or _NULL, error=Raw(_ENCODER.encode(error)))
 
 
 _ENCODER = msgspec.json.Encoder(enc_hook=lambda scalar: scalar.item())
+
+
+class Reply(msgspec.Struct):
+    """What goes back to the client for one request."""
+
+    body: bytes = b""
+    """Empty if every call was a notification."""
+    warnings: set[str] = set()
+    """The rules that warned about a transaction which was forwarded."""
+    absent: set[str] = set()
+    """The optional sources that screening did without."""
+    retry_after: bytes | None = None
+    """Set if the node answered HTTP 429."""
 
 
 class Call(msgspec.Struct):
@@ -57,8 +77,8 @@ class Call(msgspec.Struct):
             message["params"] = self.params
         return encode(message)
 
-    def reply(self, result: object) -> bytes:
-        return encode({"jsonrpc": "2.0", "id": self.id or _NULL, "result": result})
+    def answer(self, result: object) -> "Answer":
+        return Answer("2.0", self.id or _NULL, Raw(encode(result)))
 
 
 class Answer(msgspec.Struct, omit_defaults=True):
@@ -78,11 +98,6 @@ class Answer(msgspec.Struct, omit_defaults=True):
 
 _REQUEST = msgspec.json.Decoder(Call | list[Raw])
 _CALL = msgspec.json.Decoder(Call)
-_ANSWER = msgspec.json.Decoder(Answer)
-
-
-def is_success(reply: bytes) -> bool:
-    return bool(reply) and not _ANSWER.decode(reply).error
 
 
 def parse_request(body: bytes) -> Call | list[Call | Refusal]:

@@ -1,14 +1,25 @@
-"""The connection from the guard to the node."""
+"""The connection from the guard to the node, or to a bundler."""
 
 from collections.abc import Sequence
+from http import HTTPStatus
 
 import msgspec
 
 from chainsieve.nesting import decode_json
-from chainsieve.service.guard.messages import UNAVAILABLE, Answer, Call, Refusal, encode
+from chainsieve.service.guard.messages import (
+    LIMIT_EXCEEDED,
+    UNAVAILABLE,
+    Answer,
+    Call,
+    Refusal,
+    Reply,
+    encode,
+)
+from chainsieve.service.guard.methods import seconds_to_wait
 from chainsieve.transport import AsyncPoster, Endpoint, NoResponse
 
 _ANSWERS = msgspec.json.Decoder(Answer | list[Answer])
+_RUBBISH = "answered with something other than JSON-RPC"
 
 
 def _failure(cause: str) -> Refusal:
@@ -18,52 +29,81 @@ def _failure(cause: str) -> Refusal:
 class Upstream:
     """Nothing is ever sent twice: a call that fails is the client's to repeat."""
 
-    def __init__(self, url: str, seconds: float) -> None:
-        self._poster = AsyncPoster(Endpoint(url))
-        self._seconds = seconds
+    def __init__(self, endpoint: Endpoint, seconds: float) -> None:
+        self._endpoint, self._seconds = endpoint, seconds
+        self._poster = AsyncPoster(endpoint)
 
     def close(self) -> None:
         self._poster.close()
 
-    async def send(self, call: Call) -> bytes:
-        """The node's reply to one call. Raises `Refusal` if there is none."""
-        content = await self._post(call.encoded())
+    async def send(self, call: Call, reply: Reply) -> Answer | None:
+        """The node's answer to one call, unless it is a notification. Raises `Refusal`."""
+        answer = await self._exchange(call.encoded(), [call], reply)
         if not call.id:
-            return b""
-        answer = _answers(content)
+            return None
         if isinstance(answer, list):
-            raise _failure("answered with something other than JSON-RPC")
-        answer.id = call.id
-        return encode(answer)
+            raise _failure(_RUBBISH)
+        return self._for_client(answer, call)
 
-    async def send_batch(self, calls: Sequence[Call]) -> list[bytes]:
-        """A reply for each call. They travel under new ids, since a client may repeat its own."""
+    async def send_batch(self, calls: Sequence[Call], reply: Reply) -> list[Answer]:
+        """An answer to each call. They travel under new ids, since a client may repeat its own."""
         body = b"[%b]" % b",".join(call.encoded(number) for number, call in enumerate(calls))
         try:
-            content = await self._post(body)
-            answers = _answers(content) if any(call.id for call in calls) else []
+            answers = await self._exchange(body, calls, reply)
         except Refusal as refusal:
-            return [refusal.reply(call.id) for call in calls]
+            return [refusal.answer(call.id) for call in calls]
         if isinstance(answers, Answer):  # One error for the whole batch.
             by_id = {b"%d" % number: answers for number in range(len(calls)) if answers.error}
         else:
             by_id = {bytes(answer.id): answer for answer in answers}
         return [
-            encode(msgspec.structs.replace(answer, id=call.id))
+            self._for_client(answer, call)
             if (answer := by_id.get(b"%d" % number))
-            else _failure("left this call unanswered").reply(call.id)
+            else _failure("left this call unanswered").answer(call.id)
             for number, call in enumerate(calls)
         ]
 
-    async def _post(self, body: bytes) -> bytes:
+    async def _exchange(
+        self, body: bytes, calls: Sequence[Call], reply: Reply
+    ) -> Answer | list[Answer]:
         try:
-            return (await self._poster.post(body, self._seconds)).body
+            seconds = self._seconds + max(map(seconds_to_wait, calls))
+            response = await self._poster.post(body, seconds)
         except NoResponse as error:
-            raise _failure(f"did not answer ({error})") from None
+            if error.sent:
+                raise _failure(f"did not answer ({error})") from None
+            raise Refusal.retryable(f"the node cannot be reached ({error})") from None
+        if is_limited := response.status == HTTPStatus.TOO_MANY_REQUESTS:
+            reply.retry_after = response.headers.get(b"retry-after", b"1")
+        try:
+            return decode_json(_ANSWERS, response.body)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            if is_limited:
+                raise Refusal.retryable(
+                    "the node's rate limit is reached", LIMIT_EXCEEDED
+                ) from None
+            if any(call.id for call in calls):
+                raise _failure(_RUBBISH) from None
+            return []
 
+    def _for_client(self, answer: Answer, call: Call) -> Answer:
+        error = answer.error and self._without_keys(answer.error)
+        return Answer(answer.jsonrpc, call.id, answer.result, error)
 
-def _answers(content: bytes) -> Answer | list[Answer]:
-    try:
-        return decode_json(_ANSWERS, content)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        raise _failure("answered with something other than JSON-RPC") from None
+    def _without_keys(self, encoded: msgspec.Raw) -> msgspec.Raw:
+        """A provider's error may quote the URL that it was called at."""
+        text = bytes(encoded).decode(errors="replace")
+        if self._endpoint.redact(text) == text:
+            return encoded
+        try:
+            return msgspec.Raw(encode(self._redacted(msgspec.json.decode(text))))
+        except msgspec.DecodeError:
+            return _failure(_RUBBISH).answer().error
+
+    def _redacted(self, value: object) -> object:
+        if isinstance(value, dict):
+            return {key: self._redacted(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._redacted, value))
+        is_prose = isinstance(value, str) and not value.startswith("0x")
+        return self._endpoint.redact(str(value)) if is_prose else value

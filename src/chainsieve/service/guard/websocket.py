@@ -1,10 +1,11 @@
 """One client's WebSocket. Calls take the same road as over HTTP; subscriptions get a socket."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
 
+import httpx
 from starlette.types import Receive, Send
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
@@ -17,9 +18,15 @@ _MOST_EVENT_BYTES = 64 << 20
 _TRY_AGAIN_LATER = 1013
 
 
+def socket_urls(node_url: str) -> list[str]:
+    """Where a node's WebSocket may be: on its HTTP port, or, for geth and reth, on the next."""
+    url = httpx.URL("ws" + node_url.removeprefix("http"))
+    return [str(url), str(url.copy_with(port=8546))] if url.port == 8545 else [str(url)]
+
+
 class Connection:
-    def __init__(self, guard: Guard, node_url: str, receive: Receive, send: Send) -> None:
-        self._guard, self._node_url, self._receive, self._send = guard, node_url, receive, send
+    def __init__(self, guard: Guard, urls: Sequence[str], receive: Receive, send: Send) -> None:
+        self._guard, self._urls, self._receive, self._send = guard, urls, receive, send
         self._node: ClientConnection | None = None
         self._connecting = asyncio.Lock()
         self._room = asyncio.Semaphore(_MOST_AT_ONCE)
@@ -66,15 +73,20 @@ class Connection:
                 if not self._open:
                     return
                 if self._node is None:
-                    self._node = await connect(
-                        self._node_url, max_size=_MOST_EVENT_BYTES, proxy=None
-                    )
+                    self._node = await self._connect()
                     self._start(self._relay(self._node))
             await self._node.send(call.encoded().decode(errors="replace"))
         except (WebSocketException, OSError, ValueError):
             raise Refusal(
                 UNAVAILABLE, "the node's WebSocket did not answer (see --node-ws)"
             ) from None
+
+    async def _connect(self) -> ClientConnection:
+        *first, last = (connect(url, max_size=_MOST_EVENT_BYTES, proxy=None) for url in self._urls)
+        for attempt in first:
+            with suppress(WebSocketException, OSError):
+                return await attempt
+        return await last
 
     async def _relay(self, node: ClientConnection) -> None:
         with suppress(WebSocketException):

@@ -1,100 +1,150 @@
-"""What a reviewer can decide. Only `set_label` makes a training label; no verdict ever does."""
+"""A reviewer's decisions on holds and alerts."""
 
 import time
+from collections.abc import Sequence
+from typing import Literal
 
 import sqlalchemy as sa
+from pydantic import Field
 
-from chainsieve.entities.store import ListKind, drop_entry, put_entry
-from chainsieve.service.core import Service
+from chainsieve.entities.lists import AddressLists, ListKind
+from chainsieve.errors import ChainsieveError
+from chainsieve.findings import Finding, Verdict
 from chainsieve.service.refusals import ConflictError, NotFoundError
+from chainsieve.service.review.addresses import ReviewersLists
+from chainsieve.service.review.holds import Review, held_for
+from chainsieve.service.store import holds
 from chainsieve.service.store.audit import Entry, write_entries
 from chainsieve.service.store.database import Store
+from chainsieve.service.store.holds import HoldState
 from chainsieve.service.store.queries import find_hold
-from chainsieve.service.store.records import Alert, Hold, Judgement, Label, LabelName
-from chainsieve.service.store.tables import alerts, labels
+from chainsieve.service.store.records import Alert, Hold, Judgement
+from chainsieve.service.store.tables import alerts
 
-REVIEWERS_LISTS = {ListKind.ALLOW: "reviewers-allow", ListKind.BLOCK: "reviewers-block"}
+Seen = Literal["open", "confirmed", "overturned"]
 
-
-def decide_hold(service: Service, hash_: str, release: bool, reviewer: str, note: str) -> Hold:
-    """Release or reject. That overturns or confirms its alerts, unless they have a review."""
-    find_hold(service.store, hash_)
-    (service.review.release if release else service.review.reject)(hash_, reviewer, note or None)
-    judgement = Judgement.OVERTURNED if release else Judgement.CONFIRMED
-    unreviewed = (alerts.c.hash == hash_) & alerts.c.review.is_(None)
-    _review(service.store, unreviewed, judgement, reviewer, note)
-    return find_hold(service.store, hash_)
+_OUTCOMES = {
+    HoldState.RELEASED: "Released",
+    HoldState.REJECTED: "Rejected",
+    HoldState.SENDING: "Sent, but the node has yet to confirm it",
+    HoldState.FAILED: "The node refused it",
+}
 
 
-def review_alert(store: Store, id_: int, judgement: Judgement, reviewer: str, note: str) -> Alert:
-    for alert in _review(store, alerts.c.id == id_, judgement, reviewer, note):
-        return alert
-    raise NotFoundError(f"there is no alert {id_}")
+class HoldDetail(Hold):
+    """A hold, with what now stands in the way of its release."""
+
+    blocked: list[Finding] = Field(description="Its parties that are on a block list now.")
+    waits_on: list[str] = Field(description="The sender's holds with earlier nonces, in order.")
+    new_rules: list[str] = Field(
+        description="Rules that fired after it was held. A release needs them in `despite`."
+    )
 
 
-def _review(
-    store: Store, which: sa.ColumnElement[bool], judgement: Judgement, reviewer: str, note: str
-) -> list[Alert]:
-    update = alerts.update().where(which).returning(alerts)
-    review = {"review": judgement.value, "reviewer": reviewer, "note": note or None}
+class Decided(Hold):
+    outcome: str = Field(description="What happened, in words for the reviewer.")
+    listed: list[str] = Field(description="The addresses that were allow-listed or blocked.")
+
+
+def hold_detail(store: Store, lists: AddressLists, hash_: str) -> HoldDetail:
+    hold = find_hold(store, hash_)
+    if hold.state is not HoldState.HELD:
+        return HoldDetail(**dict(hold), blocked=[], waits_on=[], new_rules=[])
+    row, screening = holds.find_hold(store, hash_), hold.screening or {}
+    parties = [*screening.get("counterparties", ()), *(address for _, address in held_for(row))]
+    blocked = (lists.finding(a) for a in dict.fromkeys(parties) if lists.is_blocked(a))
+    return HoldDetail(
+        **dict(hold),
+        blocked=list(filter(None, blocked)),
+        waits_on=holds.held_before(store, holds.slot_of(row)),
+        new_rules=screening.get("new_rules", []),
+    )
+
+
+class Decisions:
+    def __init__(self, store: Store, review: Review, lists: ReviewersLists) -> None:
+        self._store, self._review, self._lists = store, review, lists
+
+    def release(
+        self,
+        hash_: str,
+        reviewer: str,
+        note: str = "",
+        allow: Sequence[str] = (),
+        despite: Sequence[str] = (),
+    ) -> Decided:
+        """Send it, and only once the node has it, allow-list these addresses."""
+        find_hold(self._store, hash_)
+        state = self._review.release(hash_, reviewer, note or None, despite)
+        if state is not HoldState.RELEASED:
+            remarks = ["Nothing was allow-listed."] if allow else []
+            return self._decided(hash_, [], remarks)
+        self._review_alerts_of(hash_, Judgement.OVERTURNED, reviewer, note)
+        return self._decided(hash_, *self._list(allow, ListKind.ALLOW, reviewer, note))
+
+    def reject(
+        self, hash_: str, reviewer: str, note: str = "", block: Sequence[str] = ()
+    ) -> Decided:
+        find_hold(self._store, hash_)
+        self._review.reject(hash_, reviewer, note or None)
+        self._review_alerts_of(hash_, Judgement.CONFIRMED, reviewer, note)
+        return self._decided(hash_, *self._list(block, ListKind.BLOCK, reviewer, note))
+
+    def _list(
+        self, addresses: Sequence[str], kind: ListKind, reviewer: str, note: str
+    ) -> tuple[list[str], list[str]]:
+        """The hold is decided by now, so a failure here is a remark and no error."""
+        listed, remarks = [], []
+        for address in dict.fromkeys(addresses):
+            try:
+                self._lists.add(address, kind, reviewer, note, lift_block=False)
+            except (ChainsieveError, OSError) as error:
+                remarks.append(f"Not {kind}-listed: {error}.")
+            else:
+                listed.append(address)
+                remarks.append(f"{kind.capitalize()}-listed {address}.")
+        return listed, remarks
+
+    def _decided(self, hash_: str, listed: list[str], remarks: list[str]) -> Decided:
+        hold = find_hold(self._store, hash_)
+        why = [f"({hold.note})"] if hold.state is HoldState.FAILED else []
+        told = [f"{_OUTCOMES.get(hold.state, hold.state)}: {hold.summary}.", *why, *remarks]
+        return Decided(**dict(hold), outcome=" ".join(told), listed=listed)
+
+    def _review_alerts_of(self, hash_: str, judgement: Judgement, reviewer: str, note: str) -> None:
+        """The hold's own audit entry stands for these reviews."""
+        unreviewed = (alerts.c.hash == hash_) & alerts.c.review.is_(None)
+        with self._store.writing() as connection:
+            connection.execute(_reviewing(judgement, reviewer, note).where(unreviewed))
+
+
+def _reviewing(judgement: Judgement, reviewer: str, note: str) -> sa.Update:
+    return alerts.update().values(
+        review=judgement.value, reviewer=reviewer, note=note or None, reviewed=time.time()
+    )
+
+
+def review_alert(
+    store: Store, id_: int, judgement: Judgement, reviewer: str, note: str, seen: Seen | None = None
+) -> Alert:
+    """`seen` is the review that the reviewer had before them. An earlier one stays in the log."""
     with store.writing() as connection:
-        changed = connection.execute(update.values(**review, reviewed=time.time()))
-        return list(map(Alert.model_validate, changed))
-
-
-def set_label(service: Service, address: str, label: LabelName, reviewer: str, note: str) -> Label:
-    store = service.store
-    row = {
-        "label": int(label is LabelName.FRAUD),
-        "reviewer": reviewer,
-        "note": note or None,
-        "time": time.time(),
-    }
-    insert = store.insert(labels).values(address=address, **row)
-    upsert = insert.on_conflict_do_update(index_elements=["address"], set_=row)
-    with store.writing() as connection:
-        stored = connection.execute(upsert.returning(labels)).one()
-        _audit(store, connection, address, f"labelled-{label}", reviewer, note)
-    if service.accounts.wants_fetch(service.accounts.find(address)):
-        service.accounts.fetch(address)
-    return Label.model_validate(stored)
-
-
-def remove_label(store: Store, address: str, reviewer: str) -> None:
-    with store.writing() as connection:
-        if not connection.execute(labels.delete().filter_by(address=address)).rowcount:
-            raise NotFoundError(f"{address} has no label")
-        _audit(store, connection, address, "unlabelled", reviewer)
-
-
-def list_address(service: Service, address: str, kind: ListKind, reviewer: str, note: str) -> None:
-    """Put the address on the reviewers' list of this kind, with effect on the next request."""
-    if kind == ListKind.ALLOW:
-        for listed in service.lists.lists:
-            foreign = listed.name not in REVIEWERS_LISTS.values()
-            if foreign and listed.kind == ListKind.BLOCK and address in listed.entries:
-                raise ConflictError(
-                    f"{address} is on the block list {listed.name}, which wins over any allow list"
-                )
-    put_entry(REVIEWERS_LISTS[kind], kind, address, " ".join(note.split()))
-    for other in set(ListKind) - {kind}:
-        drop_entry(REVIEWERS_LISTS[other], address)
-    _list_changed(service, address, f"{kind}-listed", reviewer, note)
-
-
-def unlist_address(service: Service, address: str, kind: ListKind, reviewer: str) -> None:
-    if not drop_entry(REVIEWERS_LISTS[kind], address):
-        raise NotFoundError(f"{address} is not on {REVIEWERS_LISTS[kind]}")
-    _list_changed(service, address, "unlisted", reviewer)
-
-
-def _list_changed(service: Service, address: str, action: str, who: str, note: str = "") -> None:
-    service.refresh_lists()
-    with service.store.writing() as connection:
-        _audit(service.store, connection, address, action, who, note)
-
-
-def _audit(
-    store: Store, connection: sa.Connection, address: str, action: str, who: str, note: str = ""
-) -> None:
-    write_entries(store, connection, [Entry(time.time(), address, None, action, who, note or None)])
+        row = connection.execute(alerts.select().filter_by(id=id_).with_for_update()).first()
+        if row is None:
+            raise NotFoundError(f"there is no alert {id_}")
+        if (row.review, row.reviewer, row.note) == (judgement, reviewer, note or None):
+            return Alert.model_validate(row)  # The same form, sent twice.
+        if seen not in (None, row.review or "open"):
+            now = f"was {row.review} by {row.reviewer}" if row.review else "is open"
+            raise ConflictError(f"alert {id_} {now}")
+        evidence = {**row.evidence, "alert": id_}
+        if row.review:
+            evidence["replaces"] = {"review": row.review, "by": row.reviewer, "note": row.note}
+        finding = Finding(row.rule, Verdict(row.severity), row.sentence, evidence, row.source)
+        subject, action = row.hash or row.address, f"alert-{judgement}"
+        entry = Entry(
+            time.time(), subject, None, action, reviewer, note or None, findings=[finding]
+        )
+        write_entries(store, connection, [entry])
+        update = _reviewing(judgement, reviewer, note).filter_by(id=id_).returning(alerts)
+        return Alert.model_validate(connection.execute(update).one())

@@ -8,17 +8,29 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from chainsieve.progress import log
+from chainsieve.screening.decision import Decision
 from chainsieve.screening.policy import Policy
-from chainsieve.screening.screener import Decision
-from chainsieve.service.store.alerts import Alert, Origin, alerts_of, raise_alerts
-from chainsieve.service.store.database import Store
+from chainsieve.service.store.alerts import Alert, Origin, alerts_of, raise_alerts, stop
+from chainsieve.service.store.database import Store, StoreError
 from chainsieve.service.store.tables import decisions, policies
 
 GUARD = "guard"
 """The actor of every step that no reviewer took."""
 
 _MOST_WAITING = 200_000
-_BATCH = 2000
+_BATCH = 500
+_NEVER_SENT = {"reject", "rejected", "expired", "replaced", "failed"}
+_LOGGED = {
+    "hold": "Held",
+    "held": "Held again",
+    "reject": "Rejected",
+    "rejected": "Rejected",
+    "released": "Released",
+    "failed": "Failed to release",
+    "expired": "Expired:",
+    "replaced": "Replaced:",
+}
 
 
 class Entry(NamedTuple):
@@ -37,17 +49,18 @@ class Entry(NamedTuple):
     policy: str | None = None
     account_model: str | None = None
     contract_model: str | None = None
+    changes: Any = None
     alerts: Sequence[Alert] = ()
 
     @classmethod
     def of(
         cls, decision: Decision, method: str, models: tuple[str, str], note: str | None = None
     ) -> "Entry":
-        tx = decision.transaction
+        request = decision.request
         return cls(
             time.time(),
-            tx.hash,
-            tx.sender,
+            request.hash,
+            request.signer,
             decision.action.value,
             note=note,
             advised=decision.advised.value,
@@ -57,6 +70,7 @@ class Entry(NamedTuple):
             policy=decision.policy,
             account_model=models[0],
             contract_model=models[1],
+            changes=decision.changes,
             alerts=list(alerts_of(decision, Origin.GUARD)),
         )
 
@@ -68,7 +82,19 @@ def write_entries(store: Store, connection: sa.Connection, entries: Sequence[Ent
     if entries:
         store.insert_rows(connection, decisions, _COLUMNS, [entry[:-1] for entry in entries])
         raise_alerts(store, connection, [alert for entry in entries for alert in entry.alerts])
+        stop(connection, [entry.hash for entry in entries if entry.action in _NEVER_SENT])
         store.count(connection, Counter(entry.action for entry in entries))
+
+
+def log_entries(entries: Sequence[Entry]) -> None:
+    """One line for each hold, rejection and release."""
+    for entry in entries:
+        if verb := _LOGGED.get(entry.action):
+            who = "" if entry.actor == GUARD else f" by {entry.actor}"
+            found = entry.findings if entry.advised else ()
+            why = [*(f"{f.id}: {f.sentence}" for f in found[:1]), *filter(None, [entry.note])]
+            said = " ".join("; ".join(why).split())[:500]
+            log.info("%s %s from %s%s%s", verb, entry.hash, entry.sender, who, said and f": {said}")
 
 
 def save_policy(store: Store, policy: Policy) -> None:
@@ -94,15 +120,31 @@ class AuditLog:
 
     def record(self, entry: Entry) -> None:
         self._waiting.append(entry)
+        log_entries([entry])
 
     def flush(self) -> None:
         """Write what is waiting. Raises `StoreError`, and then keeps it."""
         with self._flushing:
-            for _ in range(0, len(self._waiting), _BATCH):
-                batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), _BATCH))]
+            left, size = len(self._waiting), _BATCH
+            while left:
+                batch = [self._waiting[at] for at in range(min(left, size))]
                 try:
                     with self._store.writing() as connection:
                         write_entries(self._store, connection, batch)
-                except BaseException:
-                    self._waiting.extendleft(reversed(batch))
-                    raise
+                except Exception as error:
+                    if isinstance(error, StoreError) and not error.is_permanent:
+                        raise
+                    if len(batch) > 1:  # No single entry may keep the others out.
+                        size = len(batch) // 2
+                        continue
+                    self._write_bare(batch[0], error)
+                for _ in batch:
+                    self._waiting.popleft()
+                left, size = left - len(batch), min(2 * size, _BATCH)
+
+    def _write_bare(self, entry: Entry, error: Exception) -> None:
+        log.error("The audit entry on %s is stored without its details: %s", entry.hash, error)
+        note = "its details could not be stored"
+        bare = Entry(entry.time, entry.hash or "", entry.sender, entry.action, entry.actor, note)
+        with self._store.writing() as connection:
+            write_entries(self._store, connection, [bare])

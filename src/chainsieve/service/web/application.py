@@ -1,10 +1,10 @@
-"""The web application: the console, the API and monitoring, behind one gate."""
+"""The web application: the console, the API and monitoring, behind access control."""
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 
@@ -14,11 +14,11 @@ from chainsieve.service import webhooks
 from chainsieve.service.core import Service
 from chainsieve.service.models.versions import Follower
 from chainsieve.service.refusals import status_of
+from chainsieve.service.store.holds import HoldError
 from chainsieve.service.web import monitoring
-from chainsieve.service.web.access.gate import Gate
-from chainsieve.service.web.access.tokens import first_token
+from chainsieve.service.web.access.middleware import AccessControl
 from chainsieve.service.web.console import admin, checking, rendering, sign_in, subjects, work
-from chainsieve.service.web.http_api import listing, operating, reviewing, scoring
+from chainsieve.service.web.http_api import listing, operating, reviewing, scoring, screening
 
 API = "/api/v1"
 
@@ -38,6 +38,7 @@ _FAULTS_NAMED = 5
 
 class Problem(BaseModel):
     detail: str
+    reason: str | None = Field(default=None, description="Why a hold cannot be decided.")
 
 
 def create_web_app(service: Service) -> FastAPI:
@@ -56,10 +57,10 @@ def create_web_app(service: Service) -> FastAPI:
     )
     api = APIRouter(
         prefix=API,
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the schema: the gate checks.
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the schema: not checked here.
         responses={code: {"model": Problem, "description": why} for code, why in _PROBLEMS.items()},
     )
-    for module in (scoring, listing, reviewing, operating):
+    for module in (scoring, screening, listing, reviewing, operating):
         api.include_router(module.router)
     app.include_router(api)
     for module in (monitoring, sign_in, rendering, work, subjects, checking, admin):
@@ -69,7 +70,9 @@ def create_web_app(service: Service) -> FastAPI:
     app.state.metrics = monitoring.Metrics(service)
     app.state.follower = Follower(service)
     app.state.follower.follow()
-    app.add_middleware(Gate, store=service.store, refuse=_refusal)
+    app.add_middleware(
+        AccessControl, store=service.store, origins=service.options.allowed_origins, refuse=_refusal
+    )
     app.add_middleware(monitoring.Timing, requests=app.state.metrics.requests)
     service.store.alert_hooks.append(webhooks.enqueue)
     service.every(1, "models", app.state.follower.follow)
@@ -77,13 +80,9 @@ def create_web_app(service: Service) -> FastAPI:
     return app
 
 
-def sign_in_link(service: Service, base_url: str) -> str | None:
-    """On the first start, a link with the admin's token. Later it cannot be read again."""
-    token = first_token(service.store)
-    return token and f"{base_url.rstrip('/')}/sign-in?token={token}"
-
-
 async def _handle(request: Request, error: Exception) -> Response:
+    if isinstance(error, HoldError) and request.scope["path"].startswith(API):
+        return JSONResponse({"detail": str(error), "reason": error.reason}, status_of(error))
     if isinstance(error, RequestValidationError):
         # The input is not repeated: it may be huge, or a signed transaction.
         faults = [(".".join(map(str, e["loc"][1:])), e["msg"]) for e in error.errors()]

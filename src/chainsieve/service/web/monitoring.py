@@ -20,11 +20,16 @@ from chainsieve.errors import ServiceError
 from chainsieve.screening.rule import Action
 from chainsieve.service.core import Service
 from chainsieve.service.models.versions import SUBJECTS, model_in_use
+from chainsieve.service.operations.list_updates import age_in_seconds, last_update
 from chainsieve.service.store.holds import HoldState
 from chainsieve.service.store.queries import held_count
 from chainsieve.service.web.access.gate import Served
 from chainsieve.service.web.overview import counts_since
 from chainsieve.service.webhooks import list_webhooks
+from chainsieve.sources.node import as_number
+
+_VITAL_JOBS = "audit log", "watcher", "lists"
+_SECONDS_FOR_NODE = 5
 
 router = APIRouter(include_in_schema=False)
 
@@ -36,17 +41,21 @@ async def health() -> dict[str, str]:
 
 @router.get("/readyz")
 def readiness(service: Served) -> Response:
-    """Whether a transaction could be screened and sent now. It is open, so it gives no detail."""
+    """Whether a transaction would be fully screened and sent. It is open, so it gives no detail."""
     checks: dict[str, Callable[[], object]] = {"store": lambda: service.store.get("chain_id")}
-    if service.node:
-        checks["node"] = service.node.block_number
-    failing = ["audit log"] if "audit log" in service.tasks.problems else []
+    if node := service.node:
+        deadline = time.monotonic() + _SECONDS_FOR_NODE
+        checks["node"] = lambda: as_number(node.request("eth_blockNumber", deadline=deadline))
+    problems = {*service.tasks.problems, *(["lists"] if service.lists.problems else [])}
+    failing = [name for name in _VITAL_JOBS if name in problems]
     for name, check in checks.items():
         try:
             check()
         except ServiceError:
             failing.append(name)
-    return JSONResponse({"ready": not failing, "failing": failing}, 503 if failing else 200)
+    warnings = sorted(problems - {*failing}) + ([] if service.lists.blocked else ["no block list"])
+    report = {"ready": not failing, "failing": failing, "warnings": warnings}
+    return JSONResponse(report, 503 if failing else 200)
 
 
 @router.get("/metrics")
@@ -91,9 +100,16 @@ class Metrics(Collector):
             ("audit_waiting", "Audit entries not yet stored", len(service.audit)),
             ("webhooks_waiting", "Deliveries not yet accepted", waiting),
             ("failing_jobs", "Background jobs that are failing", len(service.tasks.problems)),
+            ("blocked_addresses", "Addresses on block lists", len(service.lists.blocked)),
+            ("lists_unreadable", "Lists that are damaged or gone", len(service.lists.problems)),
+            ("lists_updated_timestamp_seconds", "The last scheduled update", last_update()),
         ):
             if level is not None:
                 yield GaugeMetricFamily(f"chainsieve_{name}", text, level)
+        ages = GaugeMetricFamily("chainsieve_list_age_seconds", "Of its data", labels=["list"])
+        for listed in service.lists.block_lists:
+            ages.add_metric([listed.name], age_in_seconds(listed))
+        yield ages
         models = GaugeMetricFamily("chainsieve_model_info", "In use", labels=["subject", "id"])
         for subject in SUBJECTS:
             models.add_metric([subject, model_in_use(service, subject).id], 1)

@@ -16,13 +16,17 @@ from chainsieve.service.store.database import Store
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$"
 SESSION_SECONDS = 7 * 86_400
+LINK_MINUTES = 15
 
 _FIRST_NAME = "admin"
+_FIRST_SIGN_IN_AWAITED = "sign_in.awaited"
 
 
 class Role(StrEnum):
     """Each can do all that the one before it can."""
 
+    SCREEN_ONLY = "screen-only"
+    """For a web page, where anyone can read the token: it sees no stored record."""
     READ_ONLY = "read-only"
     REVIEWER = "reviewer"
     ADMIN = "admin"
@@ -57,11 +61,31 @@ def add_token(store: Store, name: str, role: Role) -> str:
     raise ConflictError(f"there is already a token named {name}")
 
 
-def first_token(store: Store) -> str | None:
-    """An admin's token if the store has none, and otherwise `None`."""
-    if any(token.role == Role.ADMIN for token in list_tokens(store)):
+def first_link_code(store: Store) -> str | None:
+    """A code that signs the first admin in, until one has been used or an admin has been added."""
+    admins = [token.name for token in list_tokens(store) if token.role == Role.ADMIN]
+    if not admins and _insert(store, _FIRST_NAME, Role.ADMIN):  # Nobody ever sees this token.
+        with store.writing() as connection:
+            store.put(connection, _FIRST_SIGN_IN_AWAITED, True)
+    elif admins != [_FIRST_NAME] or not store.get(_FIRST_SIGN_IN_AWAITED):
         return None
-    return _insert(store, _FIRST_NAME, Role.ADMIN)
+    return link_code(store, _FIRST_NAME)
+
+
+def link_code(store: Store, name: str) -> str:
+    """A code that opens one session as this user, within `LINK_MINUTES`."""
+    code, expires = secrets.token_urlsafe(32), time.time() + 60 * LINK_MINUTES
+    with store.writing() as connection:
+        token = connection.scalar(sa.select(tokens.c.digest).filter_by(name=name))
+        if token is None:
+            raise NotFoundError(f"there is no token named {name}")
+        row = {"digest": _link_digest(code), "token": token, "expires": expires}
+        connection.execute(sessions.insert(), row)
+    return code
+
+
+def _link_digest(code: str) -> str:
+    return f"link:{_digest(code)}"  # No cookie has such a digest, so a code is not a session.
 
 
 def list_tokens(store: Store) -> list[sa.Row[str, str, float]]:
@@ -93,14 +117,23 @@ def _user(store: Store, sql: str, *parameters: object) -> User | None:
     return next((User(name, Role(role)) for name, role in store.look_up(sql, *parameters)), None)
 
 
-def open_session(store: Store, token: str) -> str | None:
-    """A cookie's value for a valid token. Cookies reach every port of a host, so it is no token."""
-    if user_of_token(store, token) is None:
-        return None
+def open_session(store: Store, token_or_code: str) -> str | None:
+    """A cookie's value. Cookies reach every port of a host, so it is no token."""
+    link = sessions.c.digest == _link_digest(token_or_code)
+    is_token = user_of_token(store, token_or_code) is not None
+    with store.reading() as connection:  # Strangers must not make the store write.
+        if not is_token and connection.execute(sessions.select().where(link)).first() is None:
+            return None
     secret, now = secrets.token_urlsafe(32), time.time()
-    row = {"digest": _digest(secret), "token": _digest(token), "expires": now + SESSION_SECONDS}
     with store.writing() as connection:
         connection.execute(sessions.delete().where(sessions.c.expires < now))
+        if is_token:
+            token = _digest(token_or_code)
+        elif token := connection.scalar(sessions.delete().where(link).returning(sessions.c.token)):
+            store.put(connection, _FIRST_SIGN_IN_AWAITED, False)
+        else:
+            return None
+        row = {"digest": _digest(secret), "token": token, "expires": now + SESSION_SECONDS}
         connection.execute(sessions.insert(), row)
     return secret
 

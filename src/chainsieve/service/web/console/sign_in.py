@@ -1,11 +1,12 @@
-"""Trading a token for a session cookie."""
+"""Trading a token, or the code in a sign-in link, for a session cookie."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
 from chainsieve.service.core import Service
-from chainsieve.service.web.access.gate import Served, session_cookie
+from chainsieve.service.web.access.gate import Served
+from chainsieve.service.web.access.middleware import session_cookie
 from chainsieve.service.web.access.tokens import SESSION_SECONDS, close_session, open_session
 from chainsieve.service.web.console.rendering import go, local_path, render
 

@@ -14,7 +14,7 @@ from chainsieve.reports.account import Activity, activity, transfer_lines
 from chainsieve.service.core import Service
 from chainsieve.service.facts.verdicts import assess_addresses
 from chainsieve.service.refusals import NotFoundError
-from chainsieve.service.review import decisions as judgements
+from chainsieve.service.review.addresses import remove_label
 from chainsieve.service.store import queries
 from chainsieve.service.store.histories import stored_history, transaction_transfers
 from chainsieve.service.store.holds import find_hold
@@ -70,17 +70,17 @@ def mark_address(
     note: NoteField = "",
 ) -> Response:
     if isinstance(mark, LabelName):
-        judgements.set_label(service, address, mark, user.name, note)
+        service.label(address, mark, user.name, note)
         told = f"Labelled {address} as {mark}."
     elif isinstance(mark, ListKind):
-        judgements.list_address(service, address, mark, user.name, note)
+        service.reviewers_lists.add(address, mark, user.name, note)
         told = f"{mark.capitalize()}-listed {address}."
     elif mark == "unlabel":
-        judgements.remove_label(service.store, address, user.name)
+        remove_label(service.store, address, user.name)
         told = f"Removed the label of {address}."
     else:
         kind = ListKind(mark.removeprefix("unlist-"))
-        judgements.unlist_address(service, address, kind, user.name)
+        service.reviewers_lists.remove(address, kind, user.name)
         told = f"Took {address} off the {kind} list."
     return go(previous_page(request), told)
 

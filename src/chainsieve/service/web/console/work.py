@@ -6,9 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
-from chainsieve.entities.lists import ListKind
-from chainsieve.service.refusals import ConflictError
-from chainsieve.service.review import decisions as judgements
+from chainsieve.service.review import decisions
 from chainsieve.service.store import queries
 from chainsieve.service.store.alerts import AlertState
 from chainsieve.service.store.holds import HoldState
@@ -23,12 +21,6 @@ NoteField = Annotated[Note, Form()]
 router = APIRouter()
 
 _DECIDED_SHOWN = 8
-_OUTCOMES = {
-    HoldState.RELEASED: "Released",
-    HoldState.REJECTED: "Rejected",
-    HoldState.SENDING: "Sent, but the node has yet to answer",
-    HoldState.FAILED: "The node refused it",
-}
 
 
 def _query(kind: type[Q], request: Request) -> Q:
@@ -65,19 +57,14 @@ def decide(
     user: Reviewer,
     note: NoteField = "",
     allow: Annotated[list[Address] | None, Form()] = None,
+    block: Annotated[list[Address] | None, Form()] = None,
+    despite: Annotated[list[str] | None, Form()] = None,
 ) -> Response:
-    release = decision == "release"
-    hold = judgements.decide_hold(service, hash, release, user.name, note)
-    told = [f"{_OUTCOMES.get(hold.state, hold.state)}: {hold.summary}."]
-    if hold.state is HoldState.FAILED:
-        told.append(f"({hold.note})")
-    for address in (allow or ()) if release else ():
-        try:
-            judgements.list_address(service, address, ListKind.ALLOW, user.name, note)
-            told.append(f"Allow-listed {address}.")
-        except ConflictError as refusal:
-            told.append(f"Not allow-listed: {refusal}.")
-    return go(previous_page(request), " ".join(told))
+    if decision == "release":
+        decided = service.decisions.release(hash, user.name, note, allow or (), despite or ())
+    else:
+        decided = service.decisions.reject(hash, user.name, note, block or ())
+    return go(previous_page(request), decided.outcome)
 
 
 @router.get("/alerts")
@@ -89,9 +76,15 @@ def alerts(request: Request, service: Served) -> Response:
 
 @router.post("/alerts/{id}")
 def review_alert(
-    id: Id, review: Annotated[Judgement, Form()], request: Request, service: Served, user: Reviewer
+    id: Id,
+    review: Annotated[Judgement, Form()],
+    request: Request,
+    service: Served,
+    user: Reviewer,
+    note: NoteField = "",
+    seen: Annotated[decisions.Seen | None, Form()] = None,
 ) -> Response:
-    judgements.review_alert(service.store, id, review, user.name, "")
+    decisions.review_alert(service.store, id, review, user.name, note, seen)
     return go(f"{previous_page(request)}#alert-{id}")
 
 

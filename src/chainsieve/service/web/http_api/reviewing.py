@@ -3,16 +3,16 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from chainsieve.entities.lists import ListKind
-from chainsieve.service.review import decisions as judgements
-from chainsieve.service.store.queries import ListEntry, ListQuery, find_hold
+from chainsieve.service.review import addresses, decisions
+from chainsieve.service.review.decisions import Decided, HoldDetail, Seen
+from chainsieve.service.store.queries import ListEntry, ListQuery
 from chainsieve.service.store.records import (
     Address,
     Alert,
     Hash,
-    Hold,
     Id,
     Judgement,
     Label,
@@ -32,6 +32,24 @@ class Noted(BaseModel):
 
 class AlertReview(Noted):
     review: Judgement
+    seen: Seen | None = Field(
+        default=None, description="The review that you saw. If it has changed since: 409."
+    )
+
+
+class Release(Noted):
+    allow: list[Address] = Field(
+        default=[],
+        max_length=100,
+        description="Allow-list these once the node has the transaction. No block is lifted.",
+    )
+    despite: list[str] = Field(
+        default=[], max_length=100, description="Rules that fired after it was held."
+    )
+
+
+class Rejection(Noted):
+    block: list[Address] = Field(default=[], max_length=100, description="Block these too.")
 
 
 class NewLabel(Noted):
@@ -39,35 +57,47 @@ class NewLabel(Noted):
 
 
 @router.get("/holds/{hash}")
-def get_hold(hash: Hash, service: Served) -> Hold:
-    return find_hold(service.store, hash)
+def get_hold(hash: Hash, service: Served) -> HoldDetail:
+    return decisions.hold_detail(service.store, service.lists, hash)
 
 
 @router.post("/holds/{hash}/release")
-def release_hold(hash: Hash, service: Served, user: Reviewer, body: Noted | None = None) -> Hold:
-    """Send it, at most once. The state is then `released`, `failed` or `sending`."""
-    return judgements.decide_hold(service, hash, True, user.name, body.note if body else "")
+def release_hold(
+    hash: Hash, service: Served, user: Reviewer, body: Release | None = None
+) -> Decided:
+    """Screen it again and send it. The state is then `released`, `failed` or `sending`.
+
+    With 409, `reason` is `decided` (the text says by whom), `blocked`, `new-finding`,
+    `waits-on-nonce`, `fee-too-low`, `busy` or `no-node`. With 503 it is still held: try again.
+    """
+    body = body or Release()
+    return service.decisions.release(hash, user.name, body.note, body.allow, body.despite)
 
 
 @router.post("/holds/{hash}/reject")
-def reject_hold(hash: Hash, service: Served, user: Reviewer, body: Noted | None = None) -> Hold:
-    return judgements.decide_hold(service, hash, False, user.name, body.note if body else "")
+def reject_hold(
+    hash: Hash, service: Served, user: Reviewer, body: Rejection | None = None
+) -> Decided:
+    """Do not send it. It passes later only if what it was held for is allow-listed."""
+    body = body or Rejection()
+    return service.decisions.reject(hash, user.name, body.note, body.block)
 
 
 @router.put("/alerts/{id}/review")
 def review_alert(id: Id, body: AlertReview, service: Served, user: Reviewer) -> Alert:
-    return judgements.review_alert(service.store, id, body.review, user.name, body.note)
+    """Each review is in the audit log, with the one that it replaces. A repeat changes nothing."""
+    return decisions.review_alert(service.store, id, body.review, user.name, body.note, body.seen)
 
 
 @router.put("/labels/{address}")
 def set_label(address: Address, body: NewLabel, service: Served, user: Reviewer) -> Label:
     """A person's judgement, for `train --from-store`. Never send a model's verdict here."""
-    return judgements.set_label(service, address, body.label, user.name, body.note)
+    return service.label(address, body.label, user.name, body.note)
 
 
 @router.delete("/labels/{address}", status_code=204)
 def remove_label(address: Address, service: Served, user: Reviewer) -> None:
-    judgements.remove_label(service.store, address, user.name)
+    addresses.remove_label(service.store, address, user.name)
 
 
 @router.get("/lists")
@@ -87,9 +117,9 @@ def list_address(
     kind: ListKind, address: Address, service: Served, user: Reviewer, body: Noted | None = None
 ) -> None:
     """Allow or block the address at once. A blocked sender is shown the note."""
-    judgements.list_address(service, address, kind, user.name, body.note if body else "")
+    service.reviewers_lists.add(address, kind, user.name, body.note if body else "")
 
 
 @router.delete("/lists/reviewers-{kind}/{address}", status_code=204)
 def unlist_address(kind: ListKind, address: Address, service: Served, user: Reviewer) -> None:
-    judgements.unlist_address(service, address, kind, user.name)
+    service.reviewers_lists.remove(address, kind, user.name)

@@ -1,0 +1,1 @@
+"""Keeping a deployment in order: backups, list updates and a check-up."""
