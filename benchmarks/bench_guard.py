@@ -1,121 +1,89 @@
-"""The guard's delay and throughput, the watcher's time for a block, and `screen`.
+"""The delay that the guard adds to a plain payment, and how many it screens in a second.
 
-The node answers at once, so all the delay is the guard's. The store is warmed with the real blocks
-and with 20 synthetic payments for each of the senders. No transaction is sent twice.
+The node answers at once, so all the delay is the proxy's. The guard's watcher has stored 20
+synthetic payments of each sender. No transaction is sent twice. The proxies take turns, so that
+each meets the same noise.
 """
 
+import itertools
 import json
 import lzma
 import random
 import selectors
+import shutil
 import socket
 import sys
 import tempfile
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx
 import numpy as np
 
 from benchmarks.guard_servers import ACCEPTED
-from benchmarks.harness import CHAINSIEVE, DATA, Figure, run_process
-from benchmarks.serving import server
-from chainsieve.chain.blocks import Block, parse_block
-from chainsieve.chain.transactions import Transaction
-from chainsieve.service.core import Service
+from benchmarks.harness import CHAINSIEVE, DATA, Figure
+from benchmarks.serving import free_port, server
 from chainsieve.service.demo.wallets import Wallet
-from chainsieve.service.options import Options
-from chainsieve.service.server import tune_interpreter
-from chainsieve.service.store.blocks import add_block
-from chainsieve.service.watcher.digesting import digest_block
-from chainsieve.service.watcher.follower import Follower
+from chainsieve.service.store.database import Store
+from chainsieve.service.web.access.tokens import Role, add_token
+from chainsieve.sources.node import Node
 
-SENDERS, PAST, CLIENTS, ROUNDS, EACH = 2000, 20, 32, 3, 4000
-FIRST_LIVE_BLOCK, LIVE_BLOCKS = 30_000_000, 8
-USDC = "0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48"
-PEER = "aiohttp, eth-account, XGBoost"
+SENDERS, PAST, CLIENTS, ROUNDS, EACH = 300, 20, 32, 3, 1000
+FIRST_BLOCK, REAL_BLOCKS, BLOCK_SECONDS, UPLOADED_ROWS = 30_000_000, 40, 0.45, 50_000
+PEER = "an aiohttp proxy that decodes with eth-account and calls XGBoost once"
+HELPER = sys.executable, "-m", "benchmarks.guard_servers"
+NGINX = """daemon off; master_process off; pid {folder}/nginx.pid; events {{}}
+http {{ access_log off; keepalive_requests 1000000;
+client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
+uwsgi_temp_path {folder}; scgi_temp_path {folder};
+upstream node {{ server 127.0.0.1:{node}; keepalive 32; }}
+server {{ listen 127.0.0.1:{port}; location / {{
+proxy_pass http://node; proxy_http_version 1.1; proxy_set_header Connection ""; }} }} }}"""
 
 
-def _lines(name):
-    with lzma.open(DATA / "blocks" / f"{name}.jsonl.xz") as lines:
-        return [json.loads(line) for line in lines]
-
-
-def _live_blocks():
-    """A chain of blocks that each hold the same 200 real transactions, with their receipts."""
-    real = _lines("blocks_with_receipts")[1:]
-    transactions = [tx for row in real for tx in row["block"]["transactions"]][:200]
-    receipts = [receipt for row in real for receipt in row["receipts"]][:200]
+def _blocks(wallets, chance):
+    """By number and by hash: the senders' past, and then real blocks, with their receipts."""
+    with lzma.open(DATA / "blocks" / "blocks_with_receipts.jsonl.xz") as lines:
+        real = [json.loads(line) for line in lines][1:]
+    mixed = [pair for row in real for pair in zip(row["block"]["transactions"], row["receipts"])]  # noqa: B905
     answers = {}
-    for number in range(FIRST_LIVE_BLOCK, FIRST_LIVE_BLOCK + LIVE_BLOCKS):
-        place = {
+    for age in range(-1, PAST + REAL_BLOCKS):
+        pairs = mixed[:300] if age >= PAST else []
+        for wallet in wallets if 0 <= age < PAST else ():
+            tx = {"from": wallet.address, "to": chance.choice(wallets).address, "input": "0x"}
+            tx |= {"value": hex(chance.randrange(10**17, 10**18)), "nonce": hex(age)}
+            pairs.append((tx | {"gasPrice": hex(2 * 10**9)}, {"status": "0x1", "logs": []}))
+        number = FIRST_BLOCK + age
+        hash_, hashes = f"{number:#066x}", [f"{chance.getrandbits(256):#066x}" for _ in pairs]
+        answers[hex(number)] = real[0]["block"] | {
             "number": hex(number),
-            "hash": f"{number:#066x}",
+            "hash": hash_,
             "parentHash": f"{number - 1:#066x}",
+            "timestamp": hex(int(time.time()) - 3600 * max(PAST - age, 0)),
+            "transactions": [tx | {"hash": h} for (tx, _), h in zip(pairs, hashes, strict=True)],
         }
-        answers[place["number"]] = real[0]["block"] | place | {"transactions": transactions}
-        answers[place["hash"]] = [receipt | {"blockHash": place["hash"]} for receipt in receipts]
+        answers[hash_] = [
+            receipt | {"blockHash": hash_, "transactionHash": h}
+            for (_, receipt), h in zip(pairs, hashes, strict=True)
+        ]
     return answers
 
 
-def _warm(service, wallets, chance):
-    blocks = [parse_block(row["block"]) for row in _lines("blocks_no_receipts")]
-    for nonce in range(PAST):
-        payments = [
-            Transaction(
-                f"0x{chance.getrandbits(256):064x}",
-                wallet.address,
-                chance.choice(wallets).address,
-                chance.randrange(10**17, 10**18),
-                nonce=nonce,
-                max_fee=2 * 10**9,
-            )
-            for wallet in wallets
-        ]
-        when = int(time.time()) - 3600 * (PAST - nonce)
-        blocks.append(Block(FIRST_LIVE_BLOCK - 100 + nonce, "", "", when, 10**9, payments, {}))
-    for block in blocks:
-        add_block(service.store, digest_block(service, block, []), following=False)
-    while service.accounts.rescore_stale():
-        pass
-
-
-def _seconds_a_block(service):
-    follower, seconds = Follower(service, service.node), []
-    for number in range(FIRST_LIVE_BLOCK, FIRST_LIVE_BLOCK + LIVE_BLOCKS):
-        service.node.request("evm_mine", number)
-        start = time.perf_counter()
-        follower.step()
-        seconds.append(time.perf_counter() - start)
-        assert service.progress().block == number
-    return float(np.median(seconds))
-
-
-def _requests(wallets, chance, *, known_payees=True):
-    """An endless mix of ether payments, token payments and contract calls."""
-    for nonce in range(PAST, 10**9):
+def _payments(wallets, chance, nonces, payee):
+    for nonce in nonces:
         for wallet in wallets:
-            payee = (
-                chance.choice(wallets).address
-                if known_payees
-                else f"0x{chance.getrandbits(160):040x}"
-            )
-            transfer = bytes.fromhex(f"a9059cbb{payee[2:]:0>64}{chance.randrange(10**9):064x}")
-            kinds = (
-                (payee, chance.randrange(10**18)),
-                (USDC, 0, transfer),
-                (USDC, 0, chance.randbytes(420)),
-            )
-            raw = wallet.sign(nonce, *chance.choices(kinds, (4, 3, 3 * known_payees))[0])
+            raw = wallet.sign(nonce, payee(), chance.randrange(10**17, 10**18))
             call = {"jsonrpc": "2.0", "id": 1, "method": "eth_sendRawTransaction", "params": [raw]}
             body = json.dumps(call)
             head = "POST / HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n"
             yield f"{head}content-length: {len(body)}\r\n\r\n{body}".encode()
 
 
-def _load(port, requests, count, clients):
+def _load(port, requests, count, clients=1):
     """Each reply's delay in milliseconds, and replies a second."""
-    waiting, delays = [next(requests) for _ in range(count)], []
+    waiting, delays = [next(requests) for _ in range(count)][::-1], []
     with ExitStack() as stack, selectors.DefaultSelector() as selector:
         open_calls, start = {}, time.perf_counter()
 
@@ -139,45 +107,116 @@ def _load(port, requests, count, clients):
         return np.array(delays), count / (time.perf_counter() - start)
 
 
+@contextmanager
+def _repeating(work):
+    """Do the work over and over in the background."""
+    stop = threading.Event()
+
+    def repeat():
+        while not stop.is_set():
+            work()
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def _export(chance):
+    owner, lines = f"0x{1:040x}", ["hash,timeStamp,from,to,value"]
+    for row in range(UPLOADED_ROWS):
+        parties = owner, f"0x{chance.getrandbits(160):040x}"
+        moved = ",".join(parties[:: chance.choice((1, -1))])
+        lines.append(f"{row:#066x},{1_700_000_000 + 60 * row},{moved},{chance.randrange(10**18)}")
+    return "\n".join(lines).encode()
+
+
+def _await_block(api, node, number):
+    node.request("evm_mine", number)
+    while api.get("/overview").json()["block"] != number:
+        time.sleep(0.2)
+
+
 def run():
     chance = random.Random(0)
     wallets = [Wallet(f"benchmark {number}", 1) for number in range(SENDERS)]
-    helper = sys.executable, "-m", "benchmarks.guard_servers"
+    nonces = itertools.count(PAST)
+    known = _payments(wallets, chance, nonces, lambda: chance.choice(wallets).address)
+    strangers = _payments(wallets, chance, nonces, lambda: f"0x{chance.getrandbits(160):040x}")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         blocks, store = Path(folder, "blocks.json"), Path(folder, "store.db")
-        blocks.write_text(json.dumps(_live_blocks()))
-        node = stack.enter_context(server(*helper, "node", "PORT", blocks))
-        url = f"http://127.0.0.1:{node}"
-        with Service(Options(node=url, store=store)) as service:
-            service.warm_up()
-            tune_interpreter()  # As `serve` does.
-            _warm(service, wallets, chance)
-            work = "Fetch, screen, store and score a block of 200 real transactions"
-            yield Figure(work, 1000 * _seconds_a_block(service), "ms")
-
-        guard = stack.enter_context(
-            server(CHAINSIEVE, "serve", "--node", url, "--store", store, "--port", "PORT")
+        blocks.write_text(json.dumps(_blocks(wallets, chance)))
+        with Store(store) as opened:
+            headers = {"authorization": f"Bearer {add_token(opened, 'benchmark', Role.READ_ONLY)}"}
+        ports = {"node": stack.enter_context(server(*HELPER, "node", "PORT", blocks))}
+        node = stack.enter_context(Node(f"http://127.0.0.1:{ports['node']}"))
+        node.request("evm_mine", FIRST_BLOCK - 1)
+        own_home = "env", f"CHAINSIEVE_HOME={folder}"
+        serve = "serve", "--node", node.url, "--store", store, "--port", "PORT"
+        ports["guard"] = stack.enter_context(
+            server(*own_home, CHAINSIEVE, *serve, "--poll-seconds", 0.2)
         )
-        peer = stack.enter_context(server(*helper, "peer", "PORT", url))
-        requests = _requests(wallets, chance)
-        for port in guard, peer:
-            _load(port, requests, 500, CLIENTS)
-        direct, ours, theirs = (_load(port, requests, EACH, 1)[0] for port in (node, guard, peer))
-        for name, share in ("median", 50), ("p99", 99):
-            added, added_by_peer = (
-                np.percentile(d, share) - np.median(direct) for d in (ours, theirs)
+        url = f"http://127.0.0.1:{ports['guard']}/api/v1"
+        api = stack.enter_context(httpx.Client(base_url=url, headers=headers, timeout=120))
+        for number in FIRST_BLOCK - 1, FIRST_BLOCK + PAST - 1:
+            _await_block(api, node, number)
+        ports["peer"] = stack.enter_context(server(*HELPER, "peer", "PORT", node.url))
+        ports["aiohttp"] = stack.enter_context(
+            server(*own_home, *HELPER, "guard-on-aiohttp", *serve, "--no-watch")
+        )
+        if nginx := shutil.which("nginx"):
+            config, port = Path(folder, "nginx.conf"), free_port()
+            config.write_text(NGINX.format(folder=folder, node=ports["node"], port=port))
+            ports["nginx"] = stack.enter_context(
+                server(nginx, "-e", "stderr", "-c", config, port=port)
             )
-            yield Figure(f"Delay added to a transaction, {name}", added, "ms", PEER, added_by_peer)
-        cold = _load(guard, _requests(wallets, chance, known_payees=False), EACH // 4, 1)[0]
-        work = "Delay added if the node must be asked about the payee, median"
-        yield Figure(work, np.median(cold) - np.median(direct), "ms")
-        rates = [
-            [_load(port, requests, EACH, CLIENTS)[1] for port in (guard, peer)]
-            for _ in range(ROUNDS)
-        ]
-        ours, theirs = np.median(rates, axis=0)
-        yield Figure(f"Transactions screened for {CLIENTS} clients", ours, "/s", PEER, theirs)
+        for port in ports.values():
+            _load(port, known, EACH, CLIENTS)
 
-    real = DATA / "blocks" / "blocks_no_receipts.jsonl.xz"
-    seconds, _ = run_process(CHAINSIEVE, "screen", real, "--no-lists", "--format", "csv", repeats=2)
-    yield Figure("`screen` on 110 real blocks, 25,533 transactions", seconds, "s")
+        rounds = [{n: _load(p, known, EACH)[0] for n, p in ports.items()} for _ in range(ROUNDS)]
+        direct = np.median([delays["node"] for delays in rounds])
+
+        def added(name, share):
+            return np.median([np.percentile(delays[name], share) for delays in rounds]) - direct
+
+        for label, share in ("median", 50), ("p99", 99):
+            work = f"Delay added to a plain payment, {label}"
+            yield Figure(work, added("guard", share), "ms", PEER, added("peer", share))
+            if nginx:
+                yield Figure(f"{work}, by nginx, which reads nothing", added("nginx", share), "ms")
+        work = "Delay added, median, with our HTTP client"
+        yield Figure(work, added("guard", 50), "ms", "the guard on aiohttp", added("aiohttp", 50))
+        cold = _load(ports["guard"], strangers, EACH)[0]
+        yield Figure("Delay added if the payee is new, median", np.median(cold) - direct, "ms")
+
+        names = "guard", "peer", "aiohttp"
+        rates = [[_load(ports[n], known, EACH, CLIENTS)[1] for n in names] for _ in range(ROUNDS)]
+        ours, theirs, on_aiohttp = np.median(rates, axis=0)
+        work = f"Payments screened for {CLIENTS} clients"
+        yield Figure(work, ours, "/s", PEER, theirs)
+        yield Figure(
+            f"{work}, with our HTTP client", ours, "/s", "the guard on aiohttp", on_aiohttp
+        )
+
+        heads, files = itertools.count(FIRST_BLOCK + PAST), {"files": ("a.csv", _export(chance))}
+
+        def mine():
+            node.request("evm_mine", min(next(heads), FIRST_BLOCK + PAST + REAL_BLOCKS - 1))
+            time.sleep(BLOCK_SECONDS)
+
+        def upload():
+            api.post("/histories", files=files).raise_for_status()
+
+        upload()
+        for during, work in (
+            (f"the watcher reads 300 real transactions every {BLOCK_SECONDS} s", mine),
+            (f"exports of {UPLOADED_ROWS:,} rows are scored", upload),
+        ):
+            signed = iter([next(known) for _ in range(6 * EACH)])
+            with _repeating(work):
+                delays = _load(ports["guard"], signed, 6 * EACH)[0]
+            yield Figure(f"Whole delay at p99 while {during}", np.percentile(delays, 99), "ms")
+        assert api.get("/overview").json()["block"] > FIRST_BLOCK + PAST, "the watcher stood still"

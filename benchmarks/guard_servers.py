@@ -1,11 +1,13 @@
-"""The guard benchmark's other processes: a node that answers at once, and the peer proxy.
+"""The guard benchmark's other processes: a node that answers at once, and the peers.
 
-Run as `python -m benchmarks.guard_servers node|peer PORT ARGUMENT`.
+Run as `python -m benchmarks.guard_servers node|peer PORT ARGUMENT`, or with `guard-on-aiohttp` and
+the arguments of `chainsieve`.
 """
 
 import asyncio
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import httptools
 import msgspec
@@ -46,13 +48,15 @@ class InstantNode(asyncio.Protocol):
                 result = ACCEPTED
             case "eth_getCode", _:
                 result = "0x"
+            case "eth_getBalance", _:
+                result = hex(10**21)
             case "evm_mine", [number]:
                 result = InstantNode.head = number
             case "eth_blockNumber", _:
                 result = hex(self.head)
             case "eth_getBlockByNumber" | "eth_getBlockReceipts", [key, *_]:
-                result = self._blocks.get(key)
-            case "trace_block" | "debug_traceBlockByHash", _:
+                result = self._blocks.get(hex(self.head) if key == "latest" else key)
+            case "trace_block" | "debug_traceBlockByHash" | "eth_simulateV1" | "debug_traceCall", _:
                 return reply | {"error": {"code": -32601, "message": "not offered"}}
             case _:
                 result = "0x01"
@@ -67,12 +71,12 @@ async def node(port, blocks_file):
 
 
 async def peer(port, node_url):
-    """The plain way: eth-account, then one XGBoost call on features that are already in memory."""
+    """A simple screening proxy: one decoding, and one XGBoost call on features in memory."""
     import aiohttp
     import xgboost
     from aiohttp import web
-    from eth_account import Account
     from eth_account.typed_transactions import TypedTransaction
+    from eth_keys.datatypes import Signature
     from hexbytes import HexBytes
 
     rng = np.random.default_rng(0)
@@ -83,8 +87,9 @@ async def peer(port, node_url):
 
     async def handle(request):
         call = await request.json()
-        raw = HexBytes(call["params"][0])
-        parties = Account.recover_transaction(raw), TypedTransaction.from_bytes(raw).as_dict()["to"]
+        tx = TypedTransaction.from_bytes(HexBytes(call["params"][0]))
+        sender = Signature(vrs=tx.vrs()).recover_public_key_from_msg_hash(tx.hash())
+        parties = sender.to_canonical_address(), tx.transaction.dictionary["to"]
         if booster.inplace_predict(features[[hash(p) % 2000 for p in parties]]).max() > 0.999:
             return web.json_response({"id": call["id"], "error": {"code": -32003}})
         async with session.post(node_url, json=call) as answer:
@@ -99,5 +104,35 @@ async def peer(port, node_url):
         await asyncio.Event().wait()
 
 
+class AiohttpPoster:
+    """Stands in for the guard's own HTTP client."""
+
+    def __init__(self, endpoint):
+        self._url, self._session = endpoint.url, None
+
+    def close(self):
+        pass
+
+    async def post(self, body, seconds):
+        import aiohttp
+
+        self._session = self._session or aiohttp.ClientSession(
+            headers={"content-type": "application/json"}, cookie_jar=aiohttp.DummyCookieJar()
+        )
+        async with self._session.post(self._url, data=body) as answer:
+            return SimpleNamespace(status=answer.status, body=await answer.read(), headers={})
+
+
+def guard_on_aiohttp(arguments):
+    from chainsieve.cli.main import main
+    from chainsieve.service.guard import upstream
+
+    upstream.AsyncPoster = AiohttpPoster
+    main(arguments)
+
+
 if __name__ == "__main__":
-    uvloop.run({"node": node, "peer": peer}[sys.argv[1]](int(sys.argv[2]), sys.argv[3]))
+    if sys.argv[1] == "guard-on-aiohttp":
+        guard_on_aiohttp(sys.argv[2:])
+    else:
+        uvloop.run({"node": node, "peer": peer}[sys.argv[1]](int(sys.argv[2]), sys.argv[3]))

@@ -11,11 +11,15 @@ from chainsieve.service.store.database import Store
 from chainsieve.service.web.access.tokens import Role, add_token
 
 
-@contextmanager
-def server(*command):
-    """Start a command in which `PORT` stands for a free port."""
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def server(*command, port=None):
+    """Start a command in which `PORT` stands for a free port."""
+    port = port or free_port()
     arguments = [str(port if part == "PORT" else part) for part in command]
     with subprocess.Popen(arguments, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
         try:
