@@ -32,8 +32,7 @@ class Web(ExitStack):
         self.store = self.service.store
         self.nobody = self.client()
         self.tokens = {
-            role: add_token(self.store, f"{role}-{uuid.uuid4().hex[:6]}", role)
-            for role in (Role.READ_ONLY, Role.REVIEWER, Role.ADMIN)
+            role: add_token(self.store, f"{role}-{uuid.uuid4().hex[:6]}", role) for role in Role
         }
         self.reader, self.reviewer, self.admin = map(self.client, self.tokens.values())
 

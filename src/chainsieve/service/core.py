@@ -86,6 +86,7 @@ class Service:
                 self.explorer,
                 AccountScorer(models.get("accounts")),
                 self.reports,
+                lambda: self.lists,
             )
             opened.callback(self.accounts.close)
             self.network = find_network(self.chain_id)

@@ -24,9 +24,7 @@ from chainsieve.service.operations.list_updates import (
     ListUpdater,
 )
 from chainsieve.service.options import Options
-from chainsieve.service.store.retention import prune
-from chainsieve.service.watcher.follower import Follower
-from chainsieve.service.watcher.pool import PoolWatcher
+from chainsieve.service.watcher.jobs import add_watching
 from chainsieve.service.web.access.tokens import LINK_MINUTES, first_link_code
 from chainsieve.service.web.application import create_web_app
 
@@ -65,16 +63,10 @@ class _Server(uvicorn.Server):
         timer.cancel()
 
 
-def _assemble(service: Service) -> uvicorn.Server:
+def _assemble(service: Service, *, watcher_apart: bool) -> uvicorn.Server:
     options = service.options
     service.every(5 * options.poll_seconds, "holds", service.review.sweep)
-    service.every(60, "pruning", lambda: prune(service.store, options.retention))
-    if service.node is not None:
-        follower = Follower(service, service.node)
-        service.every(options.poll_seconds, "watcher", follower.step)
-        if options.pending:
-            pool = PoolWatcher(service, service.node, follower)
-            service.every(options.poll_seconds, "pending pool", pool.step)
+    add_watching(service, own_process=watcher_apart)
     if options.list_hours:
         updater = ListUpdater(options.list_hours, options.list_mirror)
         service.every(SECONDS_BETWEEN_TRIES, "list updates", updater.step)
@@ -121,7 +113,7 @@ def tune_interpreter() -> None:
 def serve(options: Options) -> None:
     """Serve until interrupted."""
     with _listen(options) as listener, Service(options) as service:
-        server = _assemble(service)
+        server = _assemble(service, watcher_apart=True)
         service.warm_up()
         uploads.warm_up(service)
         tune_interpreter()
@@ -133,7 +125,7 @@ def serve(options: Options) -> None:
 def running(options: Options) -> Iterator[Running]:
     """The service in a thread of this process, for as long as the block lasts."""
     with _listen(options) as listener, Service(options) as service:
-        server = _assemble(service)
+        server = _assemble(service, watcher_apart=False)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:

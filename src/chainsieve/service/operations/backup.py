@@ -9,12 +9,11 @@ from tempfile import TemporaryDirectory
 import sqlalchemy as sa
 
 from chainsieve.errors import InputError
-from chainsieve.service.store.console_tables import tokens
 from chainsieve.service.store.database import Store, StoreError, sqlite_path
+from chainsieve.service.store.schema import METADATA
 from chainsieve.storage import home, replacing
 
 _ROWS_AT_ONCE = 5000
-_TABLES = tokens.metadata.sorted_tables  # With the console's.
 
 
 def back_up(
@@ -125,7 +124,7 @@ def _copy_rows(source: Store, target: Store) -> None:
         reader.exec_driver_sql(
             "BEGIN" if source.is_local else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
         )
-        for table in _TABLES:
+        for table in METADATA.sorted_tables:
             if writer.execute(table.select().limit(1)).first() is not None:
                 raise InputError("that store is in use: restore into an empty database")
             rows = reader.execute(table.select().execution_options(yield_per=_ROWS_AT_ONCE))

@@ -12,13 +12,20 @@ from chainsieve import __version__
 from chainsieve.errors import ChainsieveError
 from chainsieve.service import webhooks
 from chainsieve.service.core import Service
-from chainsieve.service.models.versions import Follower
+from chainsieve.service.models.versions import ModelSync
 from chainsieve.service.refusals import status_of
 from chainsieve.service.store.holds import HoldError
 from chainsieve.service.web import monitoring
 from chainsieve.service.web.access.middleware import AccessControl
 from chainsieve.service.web.console import admin, checking, rendering, sign_in, subjects, work
-from chainsieve.service.web.http_api import listing, operating, reviewing, scoring, screening
+from chainsieve.service.web.http_api import (
+    listing,
+    operating,
+    reviewing,
+    scoring,
+    screening,
+    watching,
+)
 
 API = "/api/v1"
 
@@ -60,7 +67,7 @@ def create_web_app(service: Service) -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the schema: not checked here.
         responses={code: {"model": Problem, "description": why} for code, why in _PROBLEMS.items()},
     )
-    for module in (scoring, screening, listing, reviewing, operating):
+    for module in (scoring, screening, listing, reviewing, operating, watching):
         api.include_router(module.router)
     app.include_router(api)
     for module in (monitoring, sign_in, rendering, work, subjects, checking, admin):
@@ -68,15 +75,15 @@ def create_web_app(service: Service) -> FastAPI:
 
     app.state.service = service
     app.state.metrics = monitoring.Metrics(service)
-    app.state.follower = Follower(service)
-    app.state.follower.follow()
+    app.state.follower = ModelSync(service.store, service)
+    app.state.follower.start()
     app.add_middleware(
         AccessControl, store=service.store, origins=service.options.allowed_origins, refuse=_refusal
     )
     app.add_middleware(monitoring.Timing, requests=app.state.metrics.requests)
     service.store.alert_hooks.append(webhooks.enqueue)
     service.every(1, "models", app.state.follower.follow)
-    service.every(0.5, "webhooks", webhooks.Courier(service.store).deliver)
+    service.every(0.5, "webhooks", webhooks.WebhookSender(service.store).deliver)
     return app
 
 

@@ -21,6 +21,7 @@ from chainsieve.screening.rule import Action
 from chainsieve.service.core import Service
 from chainsieve.service.models.versions import SUBJECTS, model_in_use
 from chainsieve.service.operations.list_updates import age_in_seconds, last_update
+from chainsieve.service.store.blocks import gap_count
 from chainsieve.service.store.holds import HoldState
 from chainsieve.service.store.queries import held_count
 from chainsieve.service.web.access.gate import Served
@@ -97,6 +98,7 @@ class Metrics(Collector):
         for name, text, level in (
             ("holds_waiting", "Transactions waiting for review", held_count(service.store)),
             ("blocks_behind", "Blocks that the watcher is behind", service.progress().behind),
+            ("blocks_skipped", "Blocks still to be tried again", gap_count(service.store)),
             ("audit_waiting", "Audit entries not yet stored", len(service.audit)),
             ("webhooks_waiting", "Deliveries not yet accepted", waiting),
             ("failing_jobs", "Background jobs that are failing", len(service.tasks.problems)),
