@@ -20,7 +20,6 @@ from chainsieve.kernels import always_compile
 from chainsieve.models.model import Model
 from chainsieve.progress import log
 from chainsieve.screening.case import Moment
-from chainsieve.screening.facts import Facts
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.scorers import models_by_subject
 from chainsieve.screening.screener import Decision, Setting
@@ -191,9 +190,6 @@ class Service:
 
     def progress(self) -> Progress:
         return Progress(self.store.get(POSITION), self.head)
-
-    def facts(self, _: None, deadline: float) -> Facts:
-        return Facts()
 
     def setting(self, moment: Moment | None = None) -> Setting:
         return self.screener.setting(moment)

@@ -41,7 +41,7 @@ class LiveScreener:
     ) -> None:
         self.network, self.lists, self.policy = network, lists.on_chain(network), policy
         self.model_ids = model_ids
-        self.gas_prices: tuple[int | None, float | None] = None, None
+        self.gas_prices: tuple[int | None, int | None] = None, None
         """The base fee, and what is usually paid."""
         self.memory = Memory(_REMEMBERED)
         """What the guard has just sent on, which no block has shown yet."""
