@@ -259,6 +259,20 @@ def test_parity_traces_of_a_creation_a_self_destruction_and_a_reward():
     }
 
 
+def test_etherscans_replies_of_nfts_and_logs():
+    nft = {"hash": HASH, "timeStamp": "1705173443", "from": OTHER, "to": OWNER}
+    nft |= {"contractAddress": NFT, "tokenID": "7"}
+    topics = [TRANSFER_TOPIC, f"0x{OTHER[2:]:0>64}", f"0x{OWNER[2:]:0>64}"]
+    log = {"address": USDT, "topics": topics, "data": f"0x{2_500_000:064x}", "logIndex": "0x"}
+    log |= {"transactionHash": HASH, "timeStamp": hex(1_705_173_443)}
+    lists = [nft | {"tokenDecimal": "0"}], [nft | {"tokenValue": "3"}], [log]
+    assert moves(*map(s.api_reply, lists)) == [
+        f"token 1 {NFT}",
+        f"token 2.5 {USDT}",
+        f"token 3 {NFT}",
+    ]
+
+
 def test_routescans_own_api():
     row = {"chainId": "43114", "blockNumber": 9, "timestamp": WHEN, "from": OTHER, "to": OWNER}
     own = row | {"id": HASH, "value": HALF, "gasUsed": "1", "burnedFees": "1", "status": True}

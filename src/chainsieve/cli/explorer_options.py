@@ -22,7 +22,6 @@ ExplorerUrlOption = Annotated[
         help="Another explorer's API, such as https://HOST/api. Also CHAINSIEVE_EXPLORER_URL.",
     ),
 ]
-ChainOption = Annotated[int, typer.Option("--chain-id", min=1, help="The chain to look on.")]
 RateOption = Annotated[
     float | None,
     typer.Option("--rate", help="Explorer requests a second. Default: the free plan's limit."),

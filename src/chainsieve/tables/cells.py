@@ -93,7 +93,7 @@ def to_integers(table: Table, column: str) -> pl.Series:
         return cells.cast(pl.Int64, strict=False)
     if cells.dtype == pl.String:
         hexadecimal = cells.str.starts_with("0x").all()
-        digits = cells.str.slice(2) if hexadecimal else cells
+        digits = cells.str.slice(2).str.pad_start(1, "0") if hexadecimal else cells
         whole = digits.str.to_integer(base=16 if hexadecimal else 10, strict=False)
         if whole.null_count() == cells.null_count():
             return whole
