@@ -142,6 +142,7 @@ FORMS: dict[str, Form] = {
     f"executeBySelf({_CALL}[])": _batch,
     f"executeBySelfSingle({_CALL})": _struct,
     f"tryCatch{_CALL}": _execute,
+    "tryCatchLimit(address,uint256,bytes,uint256)": _execute,
     # OKX
     f"executeFromSelf({_CALL}[])": _batch,
     # Trust Wallet

@@ -49,7 +49,9 @@ _SAFE_TX = (
     "uint256 gasPrice,address gasToken,address refundReceiver,uint256 nonce)"
 )
 _SAFE_OP = (
-    "SafeOp(address safe,uint256 nonce,bytes initCode,bytes callData,{},bytes paymasterAndData,"
+    "SafeOp(address safe,uint256 nonce,bytes initCode,bytes callData,"
+    "uint128 verificationGasLimit,uint128 callGasLimit,uint256 preVerificationGas,"
+    "uint128 maxPriorityFeePerGas,uint128 maxFeePerGas,bytes paymasterAndData,"
     "uint48 validAfter,uint48 validUntil,address entryPoint)"
 )
 _PACKED_OP = (
@@ -64,10 +66,7 @@ TYPES: dict[str, Reader] = {
     _SAFE_TX.format("baseGas"): _safe_transaction,
     _SAFE_TX.format("dataGas"): _safe_transaction,
     "SafeMessage(bytes message)": _safe_message,
-    _SAFE_OP.format(
-        "uint128 verificationGasLimit,uint128 callGasLimit,uint256 preVerificationGas,"
-        "uint128 maxPriorityFeePerGas,uint128 maxFeePerGas"
-    ): _user_operation,
+    _SAFE_OP: _user_operation,
     _PACKED_OP.format(""): _user_operation,
     _PACKED_OP.format(",address entryPoint"): _user_operation,  # MetaMask's accounts
     _FORWARD.format("uint48 deadline,"): _forward_request,
