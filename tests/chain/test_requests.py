@@ -157,6 +157,18 @@ def test_what_cannot_be_read_says_so_and_still_names_its_parties(damage):
     assert BOB in [intent.party for intent in request.intents]
 
 
+def test_junk_that_a_signer_passes_over_hides_nothing():
+    data = typed(PERMIT, GRANT)
+    data["types"] |= {"not a type": 7, "Long": [{"name": n, "type": "bool"} for n in range(9999)]}
+    assert signing(data) == signing(typed(PERMIT, GRANT))
+    tree = [
+        seaport_order([seaport_item(9, NFT, 1)], []),
+        seaport_order([seaport_item(2, NFT, 1)], []),
+    ]
+    bulk = typed(f"BulkOrder(OrderComponents[2] tree){SEAPORT}", {"tree": tree})
+    assert acts(signing(bulk)) == [Act.UNREAD, Act.ORDER]
+
+
 def test_a_bulk_order_gives_every_leaf_at_its_worst_price():
     nft = [seaport_item(2, NFT, 1)]
     fair = seaport_order(nft, [seaport_item(0, ZERO, ETHER, ME)])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from chainsieve.chain.abi import Steps
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.intents import ANY_TOKEN, Act, Intent, Item, Return
-from chainsieve.chain.messages.structs import Message, Reader, Struct, Unreadable
+from chainsieve.chain.messages.structs import Message, Reader, Struct, Unreadable, each
 from chainsieve.chain.tokens import ETHER
 
 _REACTORS = (
@@ -69,8 +69,7 @@ def _seaport(m: Message) -> Steps:
 
 
 def _seaport_bulk(m: Message) -> Steps:
-    for leaf in m.body.structs("tree"):
-        yield from _seaport(m._replace(body=leaf))
+    return each(m, "tree", _seaport)
 
 
 def _blur(m: Message) -> Steps:

@@ -6,7 +6,7 @@ A signature gives away only what its signer controls, whichever owner the messag
 from chainsieve.chain.abi import Steps
 from chainsieve.chain.intents import UNLIMITED, Act, Intent, approval
 from chainsieve.chain.messages.orders import REACTORS, uniswapx_order
-from chainsieve.chain.messages.structs import Message, Reader
+from chainsieve.chain.messages.structs import Message, Reader, each
 
 _ANY_DELEGATE = "0x" + "a11".zfill(40)
 
@@ -37,11 +37,13 @@ def _cancellation(m: Message) -> Steps:
 
 
 def _allowances(m: Message, field: str = "details") -> Steps:
-    spender, items = m.body.address("spender"), m.body.structs(field)
-    for item in items:
-        yield approval(spender, item.address("token"), item.number("amount"))
-    if not items:
-        yield Intent(Act.MENTION, spender)
+    spender = m.body.address("spender")
+
+    def allowance(item: Message) -> Steps:
+        yield approval(spender, item.body.address("token"), item.body.number("amount"))
+
+    yield from each(m, field, allowance)
+    yield Intent(Act.MENTION, spender)  # The list may be empty.
 
 
 def _withdrawals(m: Message) -> Steps:

@@ -10,9 +10,9 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 
-from chainsieve.chain.abi import Call, address_words
+from chainsieve.chain.abi import Call, Steps, address_words
 from chainsieve.chain.addresses import addresses_in
-from chainsieve.chain.intents import Intent
+from chainsieve.chain.intents import Intent, unread
 
 _T = TypeVar("_T")
 
@@ -33,22 +33,19 @@ class Unreadable(Exception):
 class Types:
     """The struct types of one message, and how many more values may be read from it."""
 
-    def __init__(self, declared: object) -> None:
+    def __init__(self, declared: object, primary: str) -> None:
+        """Takes only the types that `primary` uses: a signer ignores the rest, however broken."""
         self.fields: dict[str, dict[str, str]] = {}
         self._room = _MOST_VALUES
         if not isinstance(declared, Mapping):
             raise Unreadable("typed data without types")
-        try:
-            if sum(map(len, declared.values())) + len(declared) > _MOST_FIELDS:
-                raise Unreadable(f"types with over {_MOST_FIELDS:,} fields")
-            for name, members in declared.items():
-                self.fields[name] = {member["name"]: member["type"] for member in members}
-                names = name, *self.fields[name], *self.fields[name].values()
-                # A comma or bracket in a name would let one type pass for another.
-                if len(self.fields[name]) != len(members) or not all(map(_NAME.fullmatch, names)):
-                    raise Unreadable("a type with a repeated or malformed name")
-        except (TypeError, KeyError):
-            raise Unreadable("malformed types") from None
+        wanted, count = [primary], 0
+        for name in wanted:  # Grows while it is read.
+            if name in declared and name not in self.fields:
+                fields = self.fields[name] = _members(name, declared[name])
+                wanted += (kind.partition("[")[0] for kind in fields.values())
+                if (count := count + len(fields)) > _MOST_FIELDS:
+                    raise Unreadable(f"types with over {_MOST_FIELDS:,} fields")
 
     def encoded(self, name: str) -> str:
         """EIP-712's `encodeType`, which is what a contract's type hash is made of."""
@@ -80,6 +77,18 @@ class Types:
         self._room -= count
         if self.is_spent:
             raise Unreadable(f"a message of over {_MOST_VALUES:,} values")
+
+
+def _members(name: str, members: Any) -> dict[str, str]:
+    try:
+        fields = {member["name"]: member["type"] for member in members}
+        # A comma or bracket in a name would let one type pass for another.
+        is_plain = all(map(_NAME.fullmatch, (name, *fields, *fields.values())))
+    except (TypeError, KeyError):
+        raise Unreadable("malformed types") from None
+    if len(fields) != len(members) or not is_plain:
+        raise Unreadable("a type with a repeated or malformed name")
+    return fields
 
 
 class Struct:
@@ -146,6 +155,17 @@ class Message(NamedTuple):
 
 Reader = Callable[[Message], Iterable[Intent | Call]]
 """Reads a message of one type into what it gives, and the calls that it allows."""
+
+
+def each(m: Message, field: str, reader: Reader) -> Steps:
+    """Read every struct in a field. One that cannot be read must not hide those after it."""
+    for item in m.body.structs(field):
+        try:
+            yield from reader(m._replace(body=item))
+        except Unreadable as cause:
+            if item.types.is_spent:
+                raise
+            yield unread(str(cause), m.contract)
 
 
 def addresses_of(kind: object, value: object) -> list[str]:

@@ -40,8 +40,8 @@ class TypedData(NamedTuple):
 def read_typed_data(data: Mapping[str, Any], signer: str) -> TypedData:
     """What signing it gives. Whatever cannot be read is an intent too, so this never raises."""
     try:
-        types = Types(data.get("types"))
-        body = Struct(types, str(data.get("primaryType")), data.get("message"))
+        primary = str(data.get("primaryType"))
+        body = Struct(Types(data.get("types"), primary), primary, data.get("message"))
     except Unreadable as cause:
         written = addresses_in(" ".join(_texts(data.get("message"))))
         return TypedData([unread(str(cause)), *_mentions(written)])
@@ -49,7 +49,7 @@ def read_typed_data(data: Mapping[str, Any], signer: str) -> TypedData:
     steps: list[Intent | Call] = []
     contract, chain_id = ZERO_ADDRESS, None
     try:
-        domain = _domain(types, data.get("domain"))
+        domain = _domain(Types(data["types"], _DOMAIN), data.get("domain"))
         contract = domain.address("verifyingContract")
         if "chainId" in domain.fields:
             chain_id = domain.number("chainId")
