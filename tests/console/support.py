@@ -34,7 +34,8 @@ class Web(ExitStack):
         self.tokens = {
             role: add_token(self.store, f"{role}-{uuid.uuid4().hex[:6]}", role) for role in Role
         }
-        self.reader, self.reviewer, self.admin = map(self.client, self.tokens.values())
+        roles = Role.READ_ONLY, Role.REVIEWER, Role.ADMIN
+        self.reader, self.reviewer, self.admin = (self.client(self.tokens[role]) for role in roles)
 
     def client(self, token=None):
         headers = {"authorization": f"Bearer {token}"} if token else {}
