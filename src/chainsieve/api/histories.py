@@ -8,8 +8,7 @@ import polars as pl
 from chainsieve.errors import InputError
 from chainsieve.sources.exports import read_history
 from chainsieve.sources.listing import list_transfers
-from chainsieve.sources.ownership import choose_accounts as choose_accounts
-from chainsieve.sources.ownership import named_accounts as named_accounts
+from chainsieve.sources.ownership import choose_accounts, named_accounts
 from chainsieve.sources.transfers import History
 from chainsieve.tables.reading import Source
 
