@@ -25,6 +25,8 @@ def look_alike_of(original, first=3, last=4):
 
 
 def calldata(signature, *arguments):
+    if not arguments:
+        return keccak(text=signature)[:4]
     types = [part.to_type_str() for part in parse(signature[signature.index("(") :]).components]
     return keccak(text=signature)[:4] + eth_abi.encode(types, arguments)
 

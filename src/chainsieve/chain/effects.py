@@ -11,24 +11,19 @@ from typing import Any, NamedTuple
 
 from chainsieve.chain.addresses import ZERO_ADDRESS, parse_address
 from chainsieve.chain.encoding import keccak, quantity, to_hex
+from chainsieve.chain.forms.permit2 import PERMIT2
+from chainsieve.chain.intents import UNLIMITED
 from chainsieve.chain.tokens import ETHER, TRANSFER_TOPIC
 from chainsieve.chain.traces import InnerCall
+from chainsieve.chain.user_operations import ENTRY_POINTS
 
 Log = Mapping[str, Any]
 
 COIN_LOGGER = "0x" + "f" * 39 + "e"  # EIP-7708
-UNLIMITED = 1 << 127  # Wallets write "no limit" as the largest uint128, uint160 or uint256.
 
 _ONE_WORD = 66
 _MOST_BATCHED = 1000
 _ADDRESS_WORD = re.compile(r"0{24}(?!0{6})([0-9a-f]{40})|.{64}")
-_PERMIT2 = "0x000000000022d473030f116ddee9f6b43ac78ba3"
-_ENTRY_POINTS = {
-    "0x5ff137d4b0fdcd49dca30c7cf57e578a026d2789",
-    "0x0000000071727de22e5e9d8baf0edac6f37da032",
-    "0x4337084d9e255ff0702461cf8895ce9e3b5ff108",
-    "0x433709009b8330fda32311df1c2afa402ed8d009",
-}
 
 
 class Movement(NamedTuple):
@@ -159,7 +154,7 @@ def _operator(effects: Effects, token: str, topics: Sequence[str], data: str, at
 
 
 def _permit2(effects: Effects, emitter: str, topics: Sequence[str], data: str, at: int) -> bool:
-    if emitter != _PERMIT2 or len(topics) != 4:
+    if emitter != PERMIT2 or len(topics) != 4:
         return False
     owner, token, spender = map(_address, topics[1:])
     effects.approvals.append(Approval(token, owner, spender, _limit(int(data[:_ONE_WORD], 16))))
@@ -193,7 +188,7 @@ def _safe_executed(effects: Effects, safe: str, topics: Sequence[str], data: str
 
 
 def _operation(effects: Effects, emitter: str, topics: Sequence[str], data: str, at: int) -> bool:
-    if emitter in _ENTRY_POINTS and len(topics) == 4 and any(_words(data)[1:2]):
+    if emitter in ENTRY_POINTS and len(topics) == 4 and any(_words(data)[1:2]):
         effects.executors.append(_address(topics[2]))
     return False
 

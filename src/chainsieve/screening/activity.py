@@ -1,8 +1,8 @@
 """What past transactions show about accounts: whom they pay, and who has preyed on them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
@@ -58,9 +58,6 @@ class Activity:
     payees: list[tuple[str, Payee]] = field(default_factory=list)
     planted: list[Planted] = field(default_factory=list)
     drains: list[Drain] = field(default_factory=list)
-
-    def _replace(self, **changes: Any) -> "Activity":
-        return replace(self, **changes)
 
     def extend(self, other: "Activity") -> None:
         self.sent += other.sent

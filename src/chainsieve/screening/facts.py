@@ -8,14 +8,8 @@ from typing import Any, NamedTuple
 from chainsieve.chain.lookalikes import tail
 from chainsieve.chain.tokens import Token
 from chainsieve.findings import Assessment, Finding
-from chainsieve.screening.activity import PAST_LENGTH as PAST_LENGTH
-from chainsieve.screening.activity import Activity, Drain, Planted, activity_in
-from chainsieve.screening.activity import Payee as Payee
-from chainsieve.screening.activity import Sent as Sent
+from chainsieve.screening.activity import Drain, Payee, Planted, Sent
 from chainsieve.sources.simulation.results import Sale, Simulation
-
-Lessons = Activity
-lessons_of = activity_in
 
 
 class Topic(StrEnum):

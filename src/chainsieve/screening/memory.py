@@ -14,11 +14,6 @@ from chainsieve.screening.facts import WALLET, Code, Question, Topic
 _LISTS = Topic.PAYEES, Topic.PLANTED, Topic.DRAINS
 
 
-class Recent(LRUCache[Any, Any]):
-    def remember(self, key: Any, value: Any) -> None:
-        self[key] = value
-
-
 class Memory:
     """It adds to what the sources answer. Threads may share it."""
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from chainsieve.chain.intents import Act
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.screening.case import Case
-from chainsieve.screening.case import Moment as Moment
 from chainsieve.screening.facts import Question
 
 

@@ -20,6 +20,12 @@ class _Diversion(NamedTuple):
     kept: int
 
 
+def _pays_for(case: Case, losses: dict[str, int], amount: int, asset: str) -> bool:
+    """False where a bot trades its contract's money, and the signer only adds a tip."""
+    paid = [case.dollars(lost, given) for given, lost in losses.items()]
+    return None in paid or sum(filter(None, paid)) >= (case.dollars(amount, asset) or 0) / 10
+
+
 def _diversions(case: Case, settings: Settings) -> Iterator[_Diversion]:
     flows = case.flows
     if len(flows.movements) < 2:
@@ -41,7 +47,11 @@ def _diversions(case: Case, settings: Settings) -> Iterator[_Diversion]:
             stranger = max(shares, key=shares.__getitem__, default=ZERO_ADDRESS)
             kept, others = sum(gains.values()), sum(shares.values())
             is_party = stranger not in (ZERO_ADDRESS, asset, *case.accounts, *coin)
-            if is_party and others > settings["stranger_share"] * (others + kept):
+            if (
+                is_party
+                and _pays_for(case, losses, others, asset)
+                and others > settings["stranger_share"] * (others + kept)
+            ):
                 yield _Diversion(account, stranger, asset, shares[stranger], kept)
 
 

@@ -18,6 +18,8 @@ from chainsieve.screening.facts import WALLET, Question, Topic
 from chainsieve.screening.rule import Hit, Rule, Settings
 
 _LEAST_CUT = 0.05  # A drainer's maker takes a tenth or more. A relayer's fee is far less.
+# Tokens also log what is left of an approval, so only a call with room for a signature counts.
+_SHORTEST_WITH_PERMIT = 4 + 6 * 32
 
 
 class _Taking(NamedTuple):
@@ -56,11 +58,14 @@ def _takings(case: Case) -> Iterator[_Taking]:
             continue
         assets = {movement.asset for movement in taken}
         approvals = effects.approvals if effects else []
-        by_permit = any(i.act is Act.APPROVE and i.owner == victim for i in case.intents) or any(
-            a.owner == victim and a.amount is None and a.asset in assets for a in approvals
-        )
+        is_spelt_out = any(movement.sender == victim for movement in asked)
+        by_permit = any(i.act is Act.APPROVE and i.owner == victim for i in case.intents)
+        if not is_spelt_out and len(calls[-1].data) >= _SHORTEST_WITH_PERMIT:
+            by_permit |= any(
+                a.owner == victim and a.asset in assets and a.amount is None for a in approvals
+            )
         spender = case.signer if callee in assets or callee is None else callee
-        yield _Taking(victim, spender, taken, by_permit, any(m.sender == victim for m in asked))
+        yield _Taking(victim, spender, taken, by_permit, is_spelt_out)
 
 
 def _needs(case: Case, settings: Settings) -> Iterator[Question]:

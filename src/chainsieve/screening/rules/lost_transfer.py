@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
-from chainsieve.chain.effects import UNLIMITED
-from chainsieve.chain.intents import Act
+from chainsieve.chain.intents import UNLIMITED, Act
 from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
 from chainsieve.screening.case import Case

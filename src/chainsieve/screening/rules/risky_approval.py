@@ -78,10 +78,29 @@ def _hits(case: Case, grant: Intent, settings: Settings) -> Iterator[Hit | None]
         kinds = ("drainer",) if grant.act is Act.APPROVE else ("drainer", "sweeper")
         if hit := code_hit(code.assessment, party, f"{asks}, and that contract", kinds):
             yield hit._replace(severity=Verdict.HIGH, remedy="")
+        elif (power := code.finding("spends-for-others")) and not power.evidence.get("conduit"):
+            is_sure = power.evidence.get("caller") != "vouched" and power.evidence.get(
+                "recipient"
+            ) not in ("recorded", "unclear")
+            severity = Verdict.HIGH if is_sure else Verdict.ELEVATED
+            if grant.act is Act.APPROVE:
+                yield Hit(
+                    severity,
+                    party,
+                    f"{asks}, and in that contract {power.sentence}",
+                    power.evidence,
+                )
         if code.assessment and code.assessment.verdict is Verdict.UNKNOWN:
             why = code.assessment.reasons
             yield Hit(Verdict.UNKNOWN, party, f"{asks}, and its code could not be judged: {why}")
         yield _if_fresh(case, grant, code, settings)
+    elif not case.is_mined:
+        yield Hit(
+            Verdict.UNKNOWN,
+            party,
+            f"{asks}, and the code there is not known",
+            remedy="Ask with a node, which can look it up.",
+        )
     yield account_hit(case, party, role)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from chainsieve.chain.intents import Act
+from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
 from chainsieve.screening.case import Case
 from chainsieve.screening.flows import Flows
@@ -10,6 +11,11 @@ from chainsieve.screening.rule import Hit, Rule, Settings
 
 # Interest and prices move a little from one block to the next.
 _MATERIAL = 0.5
+_FEE_GAS, _USUAL_GAS_PRICE = 500_000, 10**10
+
+
+def _fee(case: Case) -> int:
+    return _FEE_GAS * (case.request.calls[-1].max_fee or _USUAL_GAS_PRICE)
 
 
 def _shortfall(case: Case, account: str, better: Flows, worse: Flows) -> str | None:
@@ -19,6 +25,8 @@ def _shortfall(case: Case, account: str, better: Flows, worse: Flows) -> str | N
     good, bad = better.net.get(account, {}), worse.net.get(account, {})
     for asset in good.keys() | bad.keys():
         had, has = good.get(asset, 0), bad.get(asset, 0)
+        if asset == ETHER and worse.gains(account) and had - has <= _fee(case):
+            continue  # Some exchanges charge a multiple of the gas price.
         if had - has > _MATERIAL * max(abs(had), abs(has)):
             return case.network.amount_in_words(had - has, asset)
     return None

@@ -43,16 +43,20 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         evidence = {"pool": pool, "sale_tax": round(1 - sale.arrived, 3)}
         if sale.revert:
             sentence = f"the {bought} that it buys cannot be sold: the sale reverts ({sale.revert})"
-            yield Hit(Verdict.HIGH, token, sentence, evidence)
         elif 1 - sale.arrived >= settings["ruinous_tax"]:
             sentence = f"selling the {bought} that it buys would cost {1 - sale.arrived:.0%} in tax"
+        else:
+            continue
+        if sale.doubt:
+            yield Hit(Verdict.ELEVATED, token, f"{sentence}, though {sale.doubt}", evidence)
+        else:
             yield Hit(Verdict.HIGH, token, sentence, evidence)
 
 
 RULE = Rule(
     "unsellable-token",
     fires="A simulated sale of the token being bought, an hour later, reverts or loses a ruinous "
-    "share. `high`",
+    "share. `high`, or `elevated` if that may not be the token's doing",
     near_miss="A token with a small tax, or with a short wait between trades",
     remedy="Do not buy this token.",
     check=_check,

@@ -21,10 +21,6 @@ from chainsieve.sources.node import Node
 _THREADS = 64
 
 
-class Reach:
-    NETWORK = None
-
-
 class _ExplorerCode:
     """Code from the explorer, for a service that has no node."""
 

@@ -17,8 +17,13 @@ from chainsieve.sources.simulation.steps import Engine, Stage
 
 _BLOCKS_LATER, _SECONDS_LATER = 20, 3600
 _GAS = 3_000_000
-_BALANCE_OF, _APPROVE = "70a08231", "095ea7b3"
+_BALANCE_OF, _TOTAL_SUPPLY, _APPROVE = "70a08231", "18160ddd", "095ea7b3"
 _TRANSFER, _TRANSFER_FROM = "a9059cbb", "23b872dd"
+# Uniswap V2's router: WETH, the two sales for the coin, and addLiquidityETH.
+_TRADING = "ad5c4648", "791ac947", "18cbafe5", "f305d719"
+_OWN_TRADE = "it fails where the token sells its collected tax, which may pass"
+# A pool with reserves has issued shares, so this is a fork or a replay that lacks some storage.
+_PARTIAL_STATE = "the node's state is incomplete: the pool has reserves, but no shares"
 
 
 def resell(engine: Engine, resale: Resale, head: Head, purchase: Stage) -> Lookup[Sale]:
@@ -32,21 +37,23 @@ def resell(engine: Engine, resale: Resale, head: Head, purchase: Stage) -> Looku
 
     def attempt(sale: Sequence[Transaction]) -> Lookup[Sale]:
         reading = call(buyer, _BALANCE_OF, pool)
+        supply = Transaction(None, buyer, pool, data=bytes.fromhex(_TOTAL_SUPPLY))
         when = head.after(_BLOCKS_LATER, _SECONDS_LATER)
-        stages = [purchase, lifelike([reading, *sale, reading], head, _GAS, when)]
+        stages = [purchase, lifelike([supply, reading, *sale, reading], head, _GAS, when)]
         results = yield from engine([funded(stage) for stage in stages])
-        before, *_, sold, after = results[-len(sale) - 2 :]
-        if any(result.failure for result in results[: -len(sale) - 2]):
+        shares, before, *_, sold, after = results[len(purchase.calls) :]
+        if any(result.failure for result in results[: len(purchase.calls)]):
             return Sale(1)  # The purchase itself no longer goes through.
+        doubt = _PARTIAL_STATE if shares.returned == bytes(32) and not shares.failure else None
         if sold.failure:
-            return Sale(0, sold.failure)
+            return Sale(0, sold.failure, _OWN_TRADE if sold.last_selector in _TRADING else doubt)
         grown = int.from_bytes(after.returned[:32]) - int.from_bytes(before.returned[:32])
         # A token that sells its own takings on the way also makes the pool's balance grow.
         moves = effects_of(sold.logs).movements
         others = sum(
             m.amount for m in moves if (m.asset, m.sender, m.recipient) == (token, token, pool)
         )
-        return Sale(min(max(grown - others, 0) / amount, 1))
+        return Sale(min(max(grown - others, 0) / amount, 1), None, doubt)
 
     pushed = [call(buyer, _TRANSFER, pool, amount)]
     pulled = [
@@ -58,4 +65,4 @@ def resell(engine: Engine, resale: Resale, head: Head, purchase: Stage) -> Looku
         if isinstance(sale, ServiceError):
             raise sale
         sales.append(sale)
-    return min(sales, key=lambda sale: sale.arrived)
+    return min(sales, key=lambda sale: (sale.arrived, sale.doubt is not None))

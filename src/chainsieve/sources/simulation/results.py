@@ -41,3 +41,5 @@ class Sale(NamedTuple):
     arrived: float
     """The share of the tokens that reaches the pool."""
     revert: str | None = None
+    doubt: str | None = None
+    """Why a failure may not be the token's doing."""

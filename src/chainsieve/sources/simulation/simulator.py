@@ -12,7 +12,7 @@ from chainsieve.chain.transactions import Transaction
 from chainsieve.errors import ServiceError
 from chainsieve.sources.node import Call, RpcError, Unsupported, as_number
 from chainsieve.sources.rounds import Lookup, result_of, together
-from chainsieve.sources.simulation import simulate_v1
+from chainsieve.sources.simulation import simulate_v1, trace_call
 from chainsieve.sources.simulation.abilities import Abilities, find_abilities
 from chainsieve.sources.simulation.pending import pending_before
 from chainsieve.sources.simulation.resale import resell
@@ -128,7 +128,11 @@ class Simulator:
             return None
         when = {} if abilities.is_faithful else head.after(1, self._seconds)
         calls = [tx if tx.gas else replace(tx, gas=_AMPLE_GAS // 2) for tx in resale.calls]
-        return (yield from resell(engine, resale, head, lifelike(calls, head, 0, when)))
+        purchase = lifelike(calls, head, 0, when)
+        sale = yield from resell(engine, resale, head, purchase)
+        if sale.revert and abilities.traces and engine is not trace_call.run:
+            return (yield from resell(trace_call.run, resale, head, purchase))  # It shows where.
+        return sale
 
 
 def _can_run(abilities: Abilities, calls: Sequence[Transaction]) -> bool:

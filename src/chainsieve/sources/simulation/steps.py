@@ -31,6 +31,8 @@ class Result(NamedTuple):
     logs: Sequence[Log]
     inner: list[InnerCall]
     gas: int = 0
+    last_selector: str = ""
+    """Of the last call that a failing contract made, where the engine shows calls."""
 
 
 Engine = Callable[[Sequence[Stage]], Lookup[list[Result]]]

@@ -34,7 +34,8 @@ def run(stages: Sequence[Stage]) -> Lookup[list[Result]]:
 def _result(tree: Json) -> Result:
     returned = from_hex(tree.get("output") or "0x")
     if tree.get("error"):
-        return Result(failure_in_words(returned, tree["error"]), returned, [], [])
+        last = (tree.get("calls") or [{}])[-1].get("input", "")[2:10]
+        return Result(failure_in_words(returned, tree["error"]), returned, [], [], 0, last)
     [(_, inner)] = inner_calls([{"result": tree}], [None]).values()
     return Result(None, returned, list(_logs(tree)), inner)
 
