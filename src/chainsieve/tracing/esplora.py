@@ -77,7 +77,7 @@ class Esplora:
             confirmed = [each for each in found if each.status.confirmed]
             frames.append(transfers_frame(t for tx in confirmed for t in transfers_in(tx, address)))
             if waiting := len(found) - len(confirmed):
-                notes.append(f"{waiting:,} unconfirmed transactions of {address} were left out")
+                notes.append(f"unconfirmed transactions were left out ({waiting:,})")
             if not whole:
                 notes.append(f"only the newest {len(confirmed):,} transactions were read")
                 partial[address] = Cut.ROW_LIMIT

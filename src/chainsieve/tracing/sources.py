@@ -67,6 +67,7 @@ class RemoteSource:
                 continue
             self._read[address], self._answered = read, True
             frames.append(read.transfers)
+            notes |= {f"{address}: {note}": None for note in read.notes}
             if address in read.partial or read.supplied != frozenset(Kind):
                 partial[address] = read.partial.get(address, Cut.ROW_LIMIT)
         transfers = merge_transfers(frames)

@@ -1,5 +1,6 @@
 """Following money from some addresses or a transaction, hop by hop, until every branch stops."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -9,7 +10,7 @@ from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
 from chainsieve.progress import progress
-from chainsieve.sources.transfers import History
+from chainsieve.sources.transfers import Cut, History
 from chainsieve.tracing import starts
 from chainsieve.tracing.attribution import attribute, marks_on
 from chainsieve.tracing.parties import ALLOWED, Parties, profiles_of
@@ -22,6 +23,7 @@ from chainsieve.tracing.sources import Source
 _LEAST_PART = 0.01
 # These hold nobody's money for long: what they pay out in the same transaction is what came in.
 _CONDUITS = Category.PROTOCOL.value, Stop.HUB.value
+_START_ONLY = Cut.WATCHED_ONLY, Cut.PRUNED
 
 
 def follow(query: Query, source: Source, lists: AddressLists, read_from: str) -> Trace:
@@ -70,7 +72,7 @@ class _Tracer:
             payments = self._payments(history)
             moved = starts.from_transaction(payments, backward)
         else:
-            history = self.source.history(addresses)
+            history = self._read(addresses)
             payments = self._payments(history)
             self._note_gaps(history)
             moved = starts.from_addresses(payments, history.transfers, addresses, backward)
@@ -90,7 +92,7 @@ class _Tracer:
         if not (going := marks.filter(pl.col("stop").is_null())).is_empty():
             largest_first = going.group_by("address").agg(pl.sum("dollars"))
             largest_first = largest_first.sort("dollars", "address", descending=True)
-            history = self.source.history(largest_first["address"].to_list())
+            history = self._read(largest_first["address"].to_list())
             payments = self._payments(history)
             marks = _with_seen_stops(marks, payments, history)
             rest = Stop.ORIGIN_UNKNOWN if self.query.backward else Stop.STILL_THERE
@@ -105,6 +107,14 @@ class _Tracer:
         fresh = payments.filter(~pl.col("transaction").is_in(within["transaction"].implode()))
         self._latest = pl.concat([within, fresh])
         return pl.concat(onward) if onward else moved.clear()
+
+    def _read(self, addresses: Sequence[str]) -> History:
+        history = self.source.history(addresses)
+        if self.query.backward:
+            return history
+        # Going forward, it is no loss that the start of a history is missing.
+        cut = {address: why for address, why in history.partial.items() if why not in _START_ONLY}
+        return replace(history, partial=cut)
 
     def _payments(self, history: History) -> pl.DataFrame:
         self.notes |= dict.fromkeys(history.notes)
