@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from chainsieve.accounts.ledger import MONEY_TOKENS
-
+MONEY = "0xdac17f958d2ee523a2206206994597c13d831ec7", "0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48"
+"""USDT and USDC."""
 TRANSFERS_AN_ACCOUNT = 10
 EXCHANGE_SHARE = 0.2
 TOKEN_SHARE = 0.25
@@ -62,7 +62,7 @@ def chain_part(start, count, total):
         block_number=blocks,
         block_timestamp=1_693_000_000 + (blocks - 18_000_000) * 12,
     )
-    assets = pl.concat([pl.Series(list(MONEY_TOKENS)[:2]), hex_of(np.arange(50) + 2**50, 20)])
+    assets = pl.concat([pl.Series(MONEY), hex_of(np.arange(50) + 2**50, 20)])
     tokens = pairs[len(numbers) :].with_columns(
         token_address=assets.gather((len(assets) * random.random(token_count) ** 4).astype(int)),
         value=pl.Series(micro[len(numbers) :] * 2_000).cast(pl.String),

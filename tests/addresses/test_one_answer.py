@@ -29,7 +29,7 @@ def test_score_check_screen_the_api_and_the_guard_agree(cli, server, chain, star
     chain.request("anvil_setCode", DELEGATED, f"0xef0100{THIEF[2:]}")
     exports = []
     for owner, transfers in HISTORIES.items():
-        server.rows["txlist"] += s.api_rows(transfers)
+        server.rows["txlist"] += [row | {"contractAddress": ""} for row in s.api_rows(transfers)]
         exports.append(tmp_path / f"export-{owner}.csv")
         exports[-1].write_text(s.as_csv(s.etherscan_rows(transfers, owner)))
     on_node = "--node", chain.url, "--chain", chain.chain_id(), "--format", "json"
@@ -40,7 +40,7 @@ def test_score_check_screen_the_api_and_the_guard_agree(cli, server, chain, star
     assert by_address(cli("check", *HISTORIES, *on_node).rows) == VERDICTS
 
     guard = start(explorer_url=server.url)
-    headers = {"authorization": f"Bearer {add_token(guard.service.store, 'test', Role.READER)}"}
+    headers = {"authorization": f"Bearer {add_token(guard.service.store, 'test', Role.ADMIN)}"}
     files = [("files", (path.name, path.read_bytes())) for path in exports]
     uploaded = guard.http.post("/api/v1/histories", files=files, headers=headers).json()
     assert by_address(uploaded["items"], "subject") == from_exports

@@ -44,7 +44,7 @@ def test_a_poisoning_victim_is_told_and_stays_low(cli):
 def test_each_kind_of_bait_is_an_attempt_until_the_copy_is_paid(bait, accounts):
     before = [s.pay(ME, FRIEND, 5, 10), bait, s.pay(ME, FRIEND, 1, 30)]
     (attempt,) = found(before, accounts=accounts)
-    assert (attempt.id, attempt.evidence["look_alikes"]) == ("poisoning-attempt", {COPY: FRIEND})
+    assert (attempt.id, attempt.evidence["look_alikes"]) == ("poisoning-attempt", [COPY])
     loss = s.pay(ME, COPY, 7, 40)
     (paid,) = found([loss, *before], accounts=accounts)
     assert (paid.evidence["look_alike"], paid.evidence["intended"]) == (COPY, FRIEND)

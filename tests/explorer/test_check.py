@@ -88,3 +88,22 @@ def test_the_report_shows_the_fetched_history(server, cli, tmp_path):
     run = cli("check", "--addresses", tmp_path / "addresses.txt", "-o", tmp_path / "report.html")
     assert run.code == 0
     assert "sent 52<" in (tmp_path / "report.html").read_text()
+
+
+def test_exposure_is_followed_through_a_counterparty_and_a_failure_there_is_not_low(server, cli):
+    thief, mule = address(0xBAD), address(0x111E)
+    save_list(AddressList.of("ofac", "block", [thief]))
+    for month in range(6):
+        server.add(address(1), OWNER, 10**18 + month * 1234567, block=month * 200_000)
+        server.add(OWNER, address(month + 2), 10**17, block=month * 200_000 + 90_000)
+    server.add(thief, mule, 301 * 10**18, block=2_000_000)
+    server.add(mule, OWNER, 300 * 10**18, block=2_000_100)
+    check = "check", OWNER, "--no-cache", "--format", "json"
+    (row,) = cli(*check).rows
+    assert row["verdict"] in ("elevated", "high")
+    assert thief in row["reasons"]
+    assert cli(*check, "--counterparties", 0).rows[0]["verdict"] == "low"
+    server.script += [None] * 3 + [(500, b"")] * 6
+    (row,) = cli(*check).rows
+    assert row["verdict"] == "unknown"
+    assert "counterparty could not be fetched" in row["reasons"]

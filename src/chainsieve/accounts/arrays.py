@@ -90,9 +90,6 @@ def _in_ether(token: Token) -> float:
     return (token.dollars or 0) / (ETHEREUM.tokens[ETHER].dollars or 1)
 
 
-MONEY_TOKENS = money_tokens(ETHEREUM)
-
-
 def without_internal(transfers: pl.DataFrame) -> pl.DataFrame:
     """No training set has internal transfers, so the model must not see them either."""
     kept = transfers["kind"].to_physical().to_numpy() != _INTERNAL

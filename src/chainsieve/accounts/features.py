@@ -154,6 +154,3 @@ def measure(arrays: TransferArrays, accounts: Array) -> Array:
         measured.view(MEASURES).reshape(count),
     )
     return measured if count == len(accounts) else measured[asked]
-
-
-ledger_features = array_features

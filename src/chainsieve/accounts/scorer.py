@@ -104,7 +104,7 @@ class AccountScorer:
         scores, low, flagged = self._scores(features)
         source, findings = self.source, {}
         for index, figures in zip(low.tolist(), _ordinary_figures(features, low), strict=True):
-            evidence = dict(zip(_ORDINARY_MEASURES, figures, strict=True))
+            evidence = dict(zip(_ORDINARY_MEASURES, map(float, figures), strict=True))
             findings[index] = [Finding(ORDINARY, Verdict.LOW, ordinary(*figures), evidence, source)]
         largest = _largest_payments(history, features.addresses) if history and len(flagged) else {}
         for index, reasons in zip(flagged.tolist(), self._explain(features, flagged), strict=True):

@@ -11,6 +11,7 @@ from chainsieve.chain.networks import ETHEREUM, Network
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.sources.transfers import Cut, History
+from chainsieve.tracing.bitcoin import BITCOIN
 from chainsieve.tracing.exposure import Exposure, exposure_findings
 
 PARTIAL = "partial-history"
@@ -43,7 +44,10 @@ def assess_histories(
     Give the `exposure` if it was measured on more transfers than the history holds.
     """
     lists = lists.on_chain(history.network)
-    modelled = scorer.assess(history, addresses)
+    if history.network == BITCOIN:
+        modelled = [_without_model(address, history, lists) for address in addresses]
+    else:
+        modelled = scorer.assess(history, addresses)
     scores = pl.DataFrame(
         [(each.subject, each.score) for each in modelled],
         {"address": pl.String, "score": pl.Float64},
@@ -94,7 +98,7 @@ def with_history(
 
 
 def training_caveats(network: Network) -> tuple[Finding, ...]:
-    if network.id == ETHEREUM.id or network.wrapped == ETHEREUM.wrapped:
+    if network == BITCOIN or network.wrapped == ETHEREUM.wrapped:
         return ()
     sentence = f"the account model was trained on mainnet, not on {network.name}"
     remedy = "Its error rates on this chain are not known: weigh the other findings more."
@@ -135,10 +139,29 @@ def model_capped(assessment: Assessment) -> Assessment:
     return joined(replace(assessment, verdict=Verdict.ELEVATED, findings=()), findings)
 
 
+def _without_model(address: str, history: History, lists: AddressLists) -> Assessment:
+    """A Bitcoin address is judged by its dealings alone, so `low` needs them all, and lists."""
+    if history.transfers.is_empty():
+        finding = Finding(
+            "no-history", Verdict.UNKNOWN, "no history: no transaction of it is known"
+        )
+    elif cut := history.partial.get(address):
+        finding = _partial_finding(cut)
+    else:
+        verdict = Verdict.LOW if lists.block_lists else Verdict.UNKNOWN
+        sentence = "a Bitcoin address is judged by its dealings with listed ones, not by a model"
+        finding = Finding("no-model", verdict, sentence)
+    return Assessment(address, finding.severity, None, (finding,))
+
+
+def _partial_finding(cut: Cut) -> Finding:
+    remedy = "Give its whole history, or let an explorer complete it."
+    return Finding(PARTIAL, Verdict.UNKNOWN, _WHY_PARTIAL[cut], {"cut": cut.value}, "", remedy)
+
+
 def _as_partial(modelled: Assessment, cut: Cut) -> Assessment:
     """Part of a history can look like anything, so the model makes it neither `high` nor `low`."""
-    remedy = "Give its whole history, or let an explorer complete it."
-    caveat = Finding(PARTIAL, Verdict.UNKNOWN, _WHY_PARTIAL[cut], {"cut": cut.value}, "", remedy)
+    caveat = _partial_finding(cut)
     least = Verdict.HIGH if cut in _RECENT_ONLY else Verdict.ELEVATED
     if modelled.verdict.rank >= least.rank:
         return joined(model_capped(modelled), [caveat])

@@ -4,7 +4,7 @@ import os
 
 import polars as pl
 
-from chainsieve.addresses.checking import Servers, check_batch
+from chainsieve.addresses.checking import COUNTERPARTIES, Servers, check_batch
 from chainsieve.addresses.offline import offline_rows
 from chainsieve.addresses.subjects import AddressChoice, subjects_of
 from chainsieve.chain_settings import find_network
@@ -25,6 +25,8 @@ def check(
     lists: bool = True,
     cache: bool = True,
     max_rows: int = MAX_ROWS,
+    esplora_url: str | None = None,
+    counterparties: int = COUNTERPARTIES,
     offline: bool = False,
     approvals: bool | None = None,
 ) -> pl.DataFrame:
@@ -38,7 +40,9 @@ def check(
     listed = AddressLists.load() if lists else AddressLists()
     if offline:
         return subjects.answered(offline_rows(subjects.addresses, listed.on_chain(network)))
-    servers = Servers(explorer, explorer_url, rate, node, cache, max_rows)
+    servers = Servers(
+        explorer, explorer_url, rate, node, cache, max_rows, esplora_url, counterparties
+    )
     wanted = subjects.addresses.to_list()
     batch = check_batch(wanted, network, servers, listed, model=model, approvals=approvals)
     return subjects.answered(batch.rows())

@@ -45,6 +45,16 @@ def command(
     max_rows: Annotated[
         int, typer.Option(min=1, help="Stop reading a list after about this many rows.")
     ] = MAX_ROWS,
+    esplora_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", help="The Esplora API for Bitcoin. Also CHAINSIEVE_ESPLORA_URL."
+        ),
+    ] = None,
+    counterparties: Annotated[
+        int | None,
+        typer.Option(min=0, help="How many payers and payees to read as well. Default: 8."),
+    ] = None,
     offline: Annotated[
         bool, typer.Option("--offline", "--lists-only", help="Ask the lists alone, and no server.")
     ] = False,
@@ -73,12 +83,13 @@ def command(
         provenance = Provenance.of((), listed, NOT_LOOKED_UP)
         emit(subjects.answered(rows), row_format, output, fail_on=fail_on, provenance=provenance)
         return
-    from chainsieve.addresses.checking import Servers, check_batch
+    from chainsieve.addresses.checking import COUNTERPARTIES, Servers, check_batch
 
+    most = COUNTERPARTIES if counterparties is None else counterparties
     batch = check_batch(
         subjects.addresses.to_list(),
         network,
-        Servers(explorer, explorer_url, rate, node, cache, max_rows),
+        Servers(explorer, explorer_url, rate, node, cache, max_rows, esplora_url, most),
         listed,
         model=model,
         approvals=approvals,

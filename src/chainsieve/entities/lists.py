@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from chainsieve.entities.categories import SERVICES, Category, category_in, wron
 from chainsieve.entities.reloading import Snapshot
 from chainsieve.entities.store import AddressList, ListKind, plain_note
 from chainsieve.errors import InputError
-from chainsieve.findings import REASON_SEPARATOR, Assessment, Finding, Verdict
+from chainsieve.findings import Finding, Verdict
 from chainsieve.progress import log
 
 __all__ = ["ALLOWED", "BLOCKED", "AddressList", "AddressLists", "Category", "ListKind", "Name"]
@@ -174,43 +173,6 @@ class AddressLists:
         ]
         texts = dict.fromkeys(("address", "name", "category", "source"), pl.String)
         return pl.DataFrame(rows, {**texts, "is_service": pl.Boolean}, orient="row")
-
-    def apply_to(self, assessment: Assessment) -> Assessment:
-        """The assessment with any hit as its verdict and first finding. The score stays."""
-        hit = self.finding(assessment.subject)
-        if hit is None:
-            return assessment
-        return replace(assessment, verdict=hit.severity, findings=(hit, *assessment.findings))
-
-    def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The same for rows with the columns `address`, `verdict` and `reasons`."""
-        if not self or "address" not in rows.columns:
-            return rows
-        address = pl.col("address").cast(pl.String).str.strip_chars().str.to_lowercase()
-        present = rows.select(
-            address.filter(
-                address.is_in(self.listed_among(rows.select(address).to_series()))
-            ).unique()
-        )
-        hits = {key: hit for key in present.to_series() if (hit := self.finding(key))}
-        if not hits:
-            return rows
-
-        def of_hit(texts: list[str]) -> pl.Expr:
-            return address.replace_strict(list(hits), texts, default=None, return_dtype=pl.String)
-
-        verdict = of_hit([hit.severity.value for hit in hits.values()])
-        sentence = of_hit([hit.sentence for hit in hits.values()])
-        reasons = pl.col("reasons")
-        return rows.with_columns(
-            verdict=verdict.cast(rows.schema["verdict"]).fill_null(pl.col("verdict")),
-            reasons=pl.concat_str(
-                sentence,
-                pl.when(reasons != "").then(reasons),
-                separator=REASON_SEPARATOR,
-                ignore_nulls=True,
-            ),
-        )
 
     def _named(self) -> list[Mapping[str, object]]:
         return [self._built_in, *(listed.entries for listed in self._name_lists)]

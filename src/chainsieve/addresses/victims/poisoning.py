@@ -186,7 +186,8 @@ def _attempts(attempts: list[tuple[_Party, _Party]]) -> Finding:
         sentence += f", and so did {len(attempts) - 1:,} more"
     evidence = {
         "count": len(attempts),
-        "look_alikes": {copy.address: real.address for copy, real in attempts[:MOST_CITED]},
+        "look_alikes": [copy.address for copy, _ in attempts[:MOST_CITED]],
+        "originals": [original.address for _, original in attempts[:MOST_CITED]],
         "transactions": cited(copy.bait[0] for copy, _ in attempts),
     }
     return Finding(ATTEMPT, Verdict.LOW, sentence, evidence, "", _IF_BAITED)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from concurrent.futures import wait
 from dataclasses import replace
 
 from chainsieve.addresses.verdict import assess_address
@@ -21,22 +20,11 @@ def assess_addresses(service: Service, addresses: Sequence[str]) -> list[Assessm
     """Each address's verdict from its stored history, its code and the lists, in order."""
     deadline = time.monotonic() + _LOOK_UP_SECONDS
     scores = service.accounts
-    accounts = {address: scores.find(address) for address in addresses}
-    if incomplete := [key for key, account in accounts.items() if scores.wants_fetch(account)]:
-        wait([fetch for fetch in map(scores.fetch, incomplete) if fetch], _LOOK_UP_SECONDS / 2)
-        accounts |= {address: scores.find(address) for address in incomplete}
-    model = scores.scorer.model.id
-    judged = {
-        address: stored
-        for address, account in accounts.items()
-        if account.model == model and (stored := account.assessment)
-    }
-    if unscored := [account for address, account in accounts.items() if address not in judged]:
-        judged |= {assessment.subject: assessment for assessment in scores.rescore(unscored)}
+    of_history = scores.assess_all(addresses, _LOOK_UP_SECONDS / 2)
     of_code, verdicts = service.lookups.code_evidence(addresses, deadline), []
     for address in addresses:
-        evidence = replace(of_code[address], history=judged[address])
-        if address in incomplete and accounts[address].fetched is None:
+        evidence = replace(of_code[address], history=of_history[address])
+        if scores.wants_fetch(account := scores.find(address)) and account.fetched is None:
             evidence = replace(evidence, missing={"history": _LATE, **evidence.missing})
         verdicts.append(assess_address(address, evidence, service.lists))
     return verdicts
