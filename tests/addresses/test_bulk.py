@@ -7,6 +7,10 @@ import polars as pl
 import pytest
 
 import chainsieve
+from chainsieve.accounts.scorer import AccountScorer
+from chainsieve.addresses.scoring import account_rows
+from chainsieve.entities.lists import AddressLists
+from chainsieve.reports.rows import write_rows
 from tests import synthetic as s
 from tests.addresses.conftest import CASES
 
@@ -102,6 +106,22 @@ def test_every_output_says_what_was_checked(cli, tmp_path, sanctioned):
     assert f"model {model}, list ofac" in (tmp_path / "out.html").read_text()
     unlisted = cli("score", export, "--no-lists", "--format", "json").rows[0]
     assert "block lists" in unlisted["checked"]["unavailable"]
+
+
+def test_json_with_findings_of_every_shape_still_reads_as_one_table(cli, tmp_path, sanctioned):
+    drained = [
+        s.token(BINANCE, A, 10**10, 0),
+        s.pay(A, s.USDT, 0, 9),
+        s.token(A, sanctioned, 10**10, 60),
+    ]
+    drained.append(s.pay(sanctioned, s.USDT, 0, 60)._replace(hash=drained[-1].hash))
+    history = s.history([*drained, *(t for n in range(6) for t in s.phishing(s.address(n), n))])
+    rows = account_rows(history, None, AccountScorer(), AddressLists.load(), detailed=True)
+    written = io.BytesIO()
+    write_rows([rows], written, "json")
+    read = pl.read_json(written.getvalue(), infer_schema_length=None)
+    assert read["reasons"].equals(rows["reasons"])
+    assert "drained" in read["findings"].explode().struct["id"]
 
 
 def test_a_damaged_list_stops_the_command(cli, home, sanctioned):

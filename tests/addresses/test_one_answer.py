@@ -19,8 +19,8 @@ HISTORIES = {
 VERDICTS = dict.fromkeys(HISTORIES, "high") | {ORDINARY: "low", ALLOWED: "low", FRESH: "unknown"}
 
 
-def by_address(rows, key="address"):
-    return {row[key]: row["verdict"] for row in rows}
+def by_address(rows):
+    return {row["address"]: row["verdict"] for row in rows}
 
 
 def test_score_check_screen_the_api_and_the_guard_agree(cli, server, chain, start, tmp_path):
@@ -43,9 +43,9 @@ def test_score_check_screen_the_api_and_the_guard_agree(cli, server, chain, star
     headers = {"authorization": f"Bearer {add_token(guard.service.store, 'test', Role.ADMIN)}"}
     files = [("files", (path.name, path.read_bytes())) for path in exports]
     uploaded = guard.http.post("/api/v1/histories", files=files, headers=headers).json()
-    assert by_address(uploaded["items"], "subject") == from_exports
+    assert by_address(uploaded["items"]) == from_exports
     asked = guard.http.post("/api/v1/addresses", json={"addresses": [*HISTORIES]}, headers=headers)
-    assert by_address(asked.json()["items"], "subject") == VERDICTS
+    assert by_address(asked.json()["items"]) == VERDICTS
 
     payments = [chain.sign(chain.wallet(f"payer of {payee}"), payee, 10**17) for payee in HISTORIES]
     stopped = [verdict == "high" for verdict in VERDICTS.values()]

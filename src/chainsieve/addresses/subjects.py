@@ -54,7 +54,7 @@ class Subjects:
             given = pl.concat([given, normal.fill_null(written).alias("address")])
             valid = pl.concat([valid, normal.is_not_null().alias("address")])
         if not extra.width:  # Nothing tells repeats apart, so each counts once.
-            first = given.is_first_distinct()
+            first = _is_first(given)
             given, valid = given.filter(first), valid.filter(first)
         return cls(given, valid, extra)
 
@@ -62,7 +62,7 @@ class Subjects:
     def addresses(self) -> pl.Series:
         """Those to judge, each once."""
         addresses = self.given.filter(self.valid)
-        return addresses.unique(maintain_order=True) if self.extra.width else addresses
+        return addresses.filter(_is_first(addresses))
 
     def answered(self, verdicts: pl.DataFrame) -> pl.DataFrame:
         """A row for each subject, from rows on `addresses`, followed by the input's own columns."""
@@ -97,6 +97,13 @@ def subjects_of(addresses: AddressChoice) -> Subjects:
     return Subjects.of(
         [addresses] if isinstance(addresses, str) else cast(Iterable[str], addresses)
     )
+
+
+def _is_first(texts: pl.Series) -> pl.Series:
+    """Most files repeat nothing, which hashes show in a fraction of the time."""
+    if texts.hash().n_unique() == len(texts):
+        return pl.repeat(True, len(texts), eager=True)
+    return texts.is_first_distinct()
 
 
 def _address_table(source: Source) -> tuple[Table, str]:

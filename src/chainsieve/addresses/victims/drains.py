@@ -130,7 +130,7 @@ def _finding(pulls: Sequence[Dealing], network: Network, *, certain: bool) -> Fi
         f"({day_of(pulls[0])})"
     )
     evidence = {
-        "recipients": takers,
+        "takers": takers,
         "tokens": list(dict.fromkeys(pull["asset"] for pull in pulls))[:_MOST_REPORTED],
         "dollars": round(sum(pull["dollars"] or 0 for pull in pulls), 2),
         "transactions": cited(pulls),
