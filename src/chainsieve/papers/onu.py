@@ -1,10 +1,11 @@
 """Onu et al., on detecting Ponzi schemes on Ethereum with machine learning.
 
-Its tables are missing from the text, so only the figures that its prose gives are published here.
+The published figures are those that its prose gives.
 """
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +20,16 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from chainsieve.learning.data.dataset import Dataset
+from chainsieve.learning.estimators.convolution import GraphConvolutionClassifier
 from chainsieve.learning.estimators.samplers import SAMPLERS
 from chainsieve.learning.evaluation.held_out import evaluate_recipe
 from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.general_recipes import MODELS
-from chainsieve.learning.recipes import Recipe
+from chainsieve.learning.recipes import Bound, Recipe
 from chainsieve.learning.selection import CorrelationSelector, GainRatioSelector, ReliefFSelector
 from chainsieve.papers.experiments import Experiment, Protocol
-from chainsieve.papers.onu_data import ContractViews, OnuData
+from chainsieve.papers.onu_data import ContractColumns, OnuData
 
 Builder = Callable[[int], Any]
 
@@ -102,7 +105,7 @@ RECIPES = (
 )
 _RECIPE_NAMED = {recipe.name.removeprefix("onu-"): recipe for recipe in RECIPES}
 
-# On real contracts: the model's name, its views of a contract, and its recipe.
+# On real contracts: the model's name, its kinds of feature, and its recipe.
 _ON_CONTRACTS = {
     "account": (("account",), "random-forest"),
     "opcode": (("counts",), "random-forest"),
@@ -133,10 +136,12 @@ def experiments(data: Path) -> Iterator[Experiment]:
         measures |= {name: partial(_on_table, found, name) for name in _RECIPE_NAMED}
     if found.contracts_file:
         measures |= {
-            name: partial(_on_contracts, found, views, recipe)
-            for name, (views, recipe) in _ON_CONTRACTS.items()
-            if found.has(views)
+            name: partial(_on_contracts, found, kinds, recipe)
+            for name, (kinds, recipe) in _ON_CONTRACTS.items()
+            if found.has(kinds)
         }
+        if find_spec("torch"):
+            measures["gcn"] = partial(_on_flow_graphs, found)
     for name, measure in measures.items():
         published = dict.fromkeys(_METRICS) | dict(
             zip(_METRICS, _PUBLISHED.get(name, ()), strict=False)
@@ -155,14 +160,28 @@ def _on_table(data: OnuData, name: str, protocol: Protocol) -> dict[str, float]:
 
 
 def _on_contracts(
-    data: OnuData, views: tuple[str, ...], name: str, protocol: Protocol
+    data: OnuData, kinds: tuple[str, ...], name: str, protocol: Protocol
 ) -> dict[str, float]:
-    contracts: ContractViews = data.contracts
-    dataset = contracts.dataset(views)
+    contracts: ContractColumns = data.contracts
+    dataset = contracts.dataset(kinds)
 
     def build(seed: int) -> Pipeline:
         # TF-IDF rows already have length 1, and scaling each column would undo their weights.
         steps = _RECIPE_NAMED[name].build(seed).steps[2:]
-        return Pipeline([("views", contracts.transformer(views, dataset)), *steps])
+        return Pipeline([("kinds", contracts.transformer(kinds, dataset)), *steps])
 
     return evaluate_recipe(dataset, Recipe(name, "", build), _split(protocol)).metrics()
+
+
+def _on_flow_graphs(data: OnuData, protocol: Protocol) -> dict[str, float]:
+    def build(seed: int) -> GraphConvolutionClassifier:
+        graphs = data.contracts.flow_graphs
+        return GraphConvolutionClassifier(graphs, epochs=10, batch_size=32, random_state=seed)
+
+    def bind(dataset: Dataset) -> Bound:
+        assert dataset.places is not None
+        return Bound(recipe, dataset.places[:, None], ())
+
+    # Opcode counts stand for the features only in finding copies for the split.
+    recipe = Recipe("gcn", "", build, bind=bind)
+    return evaluate_recipe(data.contracts.dataset(("tfidf",)), recipe, _split(protocol)).metrics()

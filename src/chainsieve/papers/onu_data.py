@@ -18,6 +18,8 @@ from chainsieve.learning.data.dataset import Array, Dataset
 from chainsieve.learning.data.labelled_tables import table_dataset
 from chainsieve.learning.data.labels import find_column, read_labels
 from chainsieve.learning.data.readers import DataRequest
+from chainsieve.learning.estimators.convolution import Subjects
+from chainsieve.papers.onu_graphs import flow_graphs
 from chainsieve.tables.reading import Table, read_table
 
 TABLE_NAME = "eth_illicit_features"
@@ -57,16 +59,16 @@ class OnuData:
         return self.table.select([name for name in names if not name.startswith(_DATED_COLUMNS)])
 
     @cached_property
-    def contracts(self) -> "ContractViews":
+    def contracts(self) -> "ContractColumns":
         assert self.contracts_file
         accounts = _find(self.contracts_file.parent, ACCOUNTS_NAME)
-        return ContractViews(read_table(self.contracts_file), accounts)
+        return ContractColumns(read_table(self.contracts_file), accounts)
 
-    def has(self, views: tuple[str, ...]) -> bool:
-        """Whether the contracts come with what these views need."""
-        if "account" in views and not self.contracts.accounts_file:
+    def has(self, kinds: tuple[str, ...]) -> bool:
+        """Whether the contracts come with what these kinds of feature need."""
+        if "account" in kinds and not self.contracts.accounts_file:
             return False
-        return "creator" not in views or self.contracts.table.find("creator") is not None
+        return "creator" not in kinds or self.contracts.table.find("creator") is not None
 
 
 def _find(folder: Path, stem: str) -> Path | None:
@@ -91,24 +93,24 @@ class CommonTerms(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
-class ContractViews:
+class ContractColumns:
     """Labelled contracts as `account`, `counts`, `tfidf`, `ngrams` and `creator` features."""
 
     table: Table
     accounts_file: Path | None
 
-    def dataset(self, views: tuple[str, ...]) -> Dataset:
-        """Raw columns, each named `view:...`, for the contracts that have every one of the views.
+    def dataset(self, kinds: tuple[str, ...]) -> Dataset:
+        """Raw columns, each named `kind:...`, for the contracts that have every kind.
 
         Counts are compared with account features, so they too keep to the contracts that have
         those. Whether a creator is known predicts the label, so only known ones are used.
         """
-        blocks = [self._block(view) for view in views]
+        blocks = [self._block(kind) for kind in kinds]
         features = np.hstack(blocks, dtype=np.float32)
         known = np.asarray(~np.isnan(features).any(axis=1))
-        if "counts" in views and self.accounts_file:
+        if "counts" in kinds and self.accounts_file:
             known &= ~np.isnan(self._accounts).any(axis=1)
-        names = [f"{v}:{n}" for v, b in zip(views, blocks, strict=True) for n in range(b.shape[1])]
+        names = [f"{v}:{n}" for v, b in zip(kinds, blocks, strict=True) for n in range(b.shape[1])]
         family = self.table.find("family")
         dataset = Dataset(
             features,
@@ -120,23 +122,28 @@ class ContractViews:
         return dataset.take(known).labelled()
 
     @staticmethod
-    def transformer(views: tuple[str, ...], dataset: Dataset) -> Any:
+    def transformer(kinds: tuple[str, ...], dataset: Dataset) -> Any:
         """What is fitted to those columns inside each fold."""
         fitted = {
             "tfidf": CommonTerms(),
             "ngrams": CommonTerms(MIN_DOCUMENT_FREQUENCY),
             "creator": CreatorFeatures(),
         }
-        of_view = np.array([name.split(":")[0] for name in dataset.feature_names])
-        return ColumnTransformer([(v, fitted.get(v, "passthrough"), of_view == v) for v in views])
+        of_kind = np.array([name.split(":")[0] for name in dataset.feature_names])
+        return ColumnTransformer([(v, fitted.get(v, "passthrough"), of_kind == v) for v in kinds])
 
-    def _block(self, view: str) -> Array:
-        if view == "creator":
+    def _block(self, kind: str) -> Array:
+        if kind == "creator":
             creators = self.table.frame[find_column(self.table, "creator", "creator")]
             return creators.str.to_lowercase().rank("dense").cast(pl.Float32).to_numpy()[:, None]
-        if view == "account":
+        if kind == "account":
             return self._accounts
-        return self._ngrams if view == "ngrams" else self._counts
+        return self._ngrams if kind == "ngrams" else self._counts
+
+    @cached_property
+    def flow_graphs(self) -> Subjects:
+        """One for each row of the table."""
+        return flow_graphs(self._codes)
 
     @cached_property
     def _codes(self) -> list[bytes]:
