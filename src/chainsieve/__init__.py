@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from chainsieve.api.reproducing import reproduce
     from chainsieve.api.scoring import score, score_batches
     from chainsieve.api.screening import screen
+    from chainsieve.api.tracing import trace
 
 __version__ = "0.1.0"
 
@@ -40,6 +41,7 @@ __all__ = [
     "score",
     "score_batches",
     "screen",
+    "trace",
     "train",
     "walk_forward",
 ]
@@ -56,6 +58,7 @@ _API_MODULES = {
     "score": "scoring",
     "score_batches": "scoring",
     "screen": "screening",
+    "trace": "tracing",
     "train": "learning",
     "walk_forward": "over_time",
 }
@@ -68,3 +71,6 @@ if not TYPE_CHECKING:
         function = getattr(import_module(f"chainsieve.api.{_API_MODULES[name]}"), name)
         globals()[name] = function
         return function
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -181,7 +181,7 @@ class TestRiskyApproval:
             (contract("low", "", "pulls-from-caller"), 3600, None),
             (contract(), 86_400, None),
             (contract(), None, None),
-            (None, None, None),
+            (None, None, "unknown"),
         ],
     )
     @pytest.mark.parametrize("amount", [5, UNLIMITED])
@@ -308,3 +308,143 @@ class TestNotScreened:
         world.blocked = [EVIL]
         calls = [b"noop"] * padding + [transfer(EVIL)]
         assert world.screen(TOKEN, data=calldata("multicall(bytes[])", calls)).action == action
+
+
+class TestTellingTheCopy:
+    def dust(self, world, sender):
+        world.screen(ME, 1, sender=sender, logs=[])
+
+    def test_the_planted_one_is_the_copy_even_if_it_was_paid_first(self, world):
+        self.dust(world, COPY)
+        world.screen(COPY, ETHER)
+        decision = world.screen(BOB, ETHER)
+        assert decision.action == "warn"
+        assert [finding.evidence["address"] for finding in decision.findings] == [COPY]
+        assert found(world.screen(ME, 1, sender=BOB, logs=[])) == {}
+
+    @pytest.mark.parametrize(("unseen", "action"), [(7, "hold"), (0, "forward")])
+    def test_a_planted_newcomer_is_held_if_it_may_copy_an_unseen_payee(self, world, unseen, action):
+        world.nonces[ME] = unseen
+        self.dust(world, COPY)
+        assert world.screen(COPY, ETHER).action == action
+
+    def test_an_address_with_a_past_of_its_own_is_not_accused(self, world):
+        world.nonces |= {ME: 7, BOB: 300}
+        self.dust(world, BOB)
+        assert found(world.screen(BOB, ETHER)) == {}
+
+    def test_where_it_is_not_clear_that_is_said(self, world):
+        world.nonces[BOB] = 300
+        world.screen(COPY, ETHER)
+        [finding] = world.screen(BOB, ETHER).findings
+        assert (finding.severity, finding.evidence["address"]) == ("elevated", ME)
+        assert "not clear which" in finding.sentence
+
+    def test_planting_the_real_payee_later_does_not_clear_the_copy(self, world):
+        world.screen(BOB, ETHER)
+        world.screen(POOL, sender=EVIL, logs=[transfer_log(USDC, ME, BOB, 0)])
+        assert found(world.screen(COPY, ETHER)) == {"look-alike": "high"}
+
+    @pytest.mark.parametrize(("paid", "expected"), [(True, {"look-alike": "high"}), (False, {})])
+    def test_a_smart_account_has_payees_once_it_really_paid(self, world, paid, expected):
+        def through_account(payee):
+            return calldata("execute(address,uint256,bytes)", USDC, 0, transfer(payee))
+
+        logs = [transfer_log(USDC, POOL, BOB, 7)] if paid else []
+        world.screen(POOL, 0, through_account(BOB), logs=logs)
+        assert found(world.screen(POOL, 0, through_account(COPY), sender=EVIL)) == expected
+
+
+class TestEveryParty:
+    def test_a_payee_delegated_to_a_listed_address_is_rejected_even_if_allowed(self, world):
+        world.blocked, world.allowed, world.codes[BOB] = [EVIL], [BOB], Code(delegate=EVIL)
+        assert world.screen(BOB, 1).action == "reject"
+
+    @pytest.mark.parametrize("padding", [b"", b"\0" * 12, b"odd"])
+    def test_a_listed_address_in_unexplained_calldata_is_held(self, world, padding):
+        world.blocked = [EVIL]
+        decision = world.screen(POOL, 0, b"call" + padding + bytes.fromhex(EVIL[2:]))
+        assert (decision.action, found(decision)) == ("hold", {"listed-address": "high"})
+
+    def test_a_delegatecall_is_never_a_revocation(self, world):
+        signature = (
+            "execTransaction(address,uint256,bytes,uint8,uint256,uint256,uint256,address,address,"
+            "bytes)"
+        )
+        data = calldata(signature, EVIL, 0, approve(BOB, 0), 1, 0, 0, 0, *[ZERO_ADDRESS] * 2, b"")
+        assert found(world.screen(POOL, 0, data)) == {"account-takeover": "high"}
+        world.blocked = [EVIL]
+        assert world.screen(POOL, 0, data).action == "reject"
+
+    def test_little_is_known_does_not_trail_a_rejection(self, world):
+        world.blocked, world.accounts[EVIL] = [EVIL], None
+        assert found(world.screen(EVIL, 1)) == {"listed-address": "high"}
+
+
+class TestMaliciousContract:
+    @pytest.mark.parametrize(("kind", "action"), [("bait", "hold"), ("token-trap", "forward")])
+    def test_paying_it(self, world, kind, action):
+        world.codes[POOL] = contract("high", kind)
+        assert world.screen(POOL, ETHER).action == action
+
+    @pytest.mark.parametrize(("verdict", "action"), [("high", "hold"), ("low", "forward")])
+    def test_a_payees_delegate(self, world, verdict, action):
+        world.codes[BOB] = Code(None, POOL, contract(verdict, "sweeper").assessment)
+        assert world.screen(BOB, ETHER).action == action
+
+
+@pytest.mark.parametrize(
+    ("function", "value", "fires"),
+    [("SecurityUpdate()", 1, True), ("claim()", 0, False), ("deposit()", 1, False)],
+)
+def test_with_no_node_coin_for_a_promise_warns(world, function, value, fires):
+    expected = {"bait": "elevated"} if fires else {}
+    assert found(world.screen(POOL, value, calldata(function))) == expected
+
+
+@pytest.mark.parametrize(
+    ("payee", "action"), [(TOKEN, "hold"), (ZERO_ADDRESS, "hold"), (USDC, "forward")]
+)
+def test_tokens_sent_where_nobody_can_get_them(world, payee, action):
+    assert world.screen(TOKEN, data=transfer(payee)).action == action
+
+
+def test_a_deposit_address_may_approve_its_exchanges_busy_wallet(world):
+    world.codes[POOL], world.nonces[POOL] = WALLET, 50_000
+    assert world.screen(USDC, data=approve(POOL)).action == "warn"
+    world.nonces[ME] = 40
+    assert world.screen(USDC, data=approve(POOL)).action == "hold"
+
+
+def test_wrapping_everything_does_not_empty_a_wallet(world):
+    for _ in range(3):
+        world.screen(BOB, ETHER)
+    world.balances[ME, "ETH"], world.codes[POOL] = 51 * ETHER, contract()
+    assert found(world.screen(POOL, 50 * ETHER)) == {}
+    assert found(world.screen(LENDER, 50 * ETHER, calldata("deposit()"))) == {}
+
+
+class TestDrain:
+    def take(self, world, *shares, token=USDC, more=()):
+        world.codes |= {BOB: WALLET, POOL: contract()}
+        takers = EVIL, LENDER
+        logs = [transfer_log(token, BOB, *pair) for pair in zip(takers, shares, strict=False)]
+        return world.screen(POOL, 0, b"take", sender=EVIL, logs=[*logs, *more])
+
+    def test_the_victim_is_named_and_the_next_approval_is_held(self, world):
+        [finding] = self.take(world, 4 * MILLION, MILLION).findings
+        assert (finding.id, finding.severity) == ("drain", "high")
+        assert (finding.evidence["victim"], finding.evidence["address"]) == (BOB, POOL)
+        assert f"has drained {BOB}" in world.screen(USDC, data=approve(POOL, 1)).reasons
+
+    def test_a_sweep_or_a_trade_is_no_drain(self, world):
+        assert found(self.take(world, MILLION)) == {}
+        back = transfer_log(TOKEN, LENDER, BOB, 1)
+        assert "drain" not in found(self.take(world, 4 * MILLION, MILLION, more=[back]))
+
+    def test_a_stranger_cannot_put_an_honest_spender_on_record(self, world):
+        self.take(world, 4 * MILLION, MILLION, token=TOKEN)
+        assert world.screen(USDC, data=approve(POOL)).action == "forward"
+        self.take(world, 4 * MILLION, MILLION)
+        world.codes[POOL] = contract("low", "", "pulls-from-caller")
+        assert world.screen(USDC, data=approve(POOL)).action == "forward"

@@ -94,6 +94,16 @@ contract Mechanics {
         stakes[msg.sender] += msg.value;
     }
 
+    function refundGas() external {
+        payable(msg.sender).transfer(tx.gasprice * 50_000);
+    }
+}
+
+contract TwoFaced {
+    mapping(address => uint256) public stakes;
+
+    constructor() payable {}
+
     function double(uint8 probe) external payable {
         stakes[msg.sender] += 1;
         bool isPreview = [
@@ -105,9 +115,5 @@ contract Mechanics {
             block.number % 2 == 0
         ][probe];
         if (isPreview) payable(msg.sender).transfer(2 * msg.value);
-    }
-
-    function refundGas() external {
-        payable(msg.sender).transfer(tx.gasprice * 50_000);
     }
 }

@@ -127,8 +127,9 @@ def test_a_wallets_batch_runs_in_order(any_desk, market, alice):
 
 
 @pytest.mark.parametrize("probe", range(6))
-def test_code_that_tells_a_preview_from_the_chain_is_held(any_desk, alice, box, probe):
-    decision = any_desk.screen(alice, box, ETHER, calldata("double(uint8)", probe))
+def test_code_that_tells_a_preview_from_the_chain_is_held(any_desk, market, alice, probe):
+    bait = market.deploy(mechanics("TwoFaced"), value=50 * ETHER)
+    decision = any_desk.screen(alice, bait, ETHER, calldata("double(uint8)", probe))
     assert alarms(decision).get("simulation-evasion") == "high"
 
 

@@ -19,6 +19,7 @@ COMMANDS = (
     "score",
     "history",
     "check",
+    "trace",
     "contract",
     "screen",
     "lists",

@@ -1,9 +1,9 @@
 """The case that rules judge: a signer, its intents, perhaps their effects, and the facts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar
 
 from chainsieve.addresses.verdict import Evidence, assess_address
 from chainsieve.chain.effects import Effects
@@ -17,7 +17,22 @@ from chainsieve.screening.activity import Sent
 from chainsieve.screening.facts import WALLET, Code, Facts
 from chainsieve.screening.flows import Flows
 
+T = TypeVar("T")
+
 NO_FACTS = Facts()
+
+
+def once(work: Callable[["Case"], T]) -> Callable[["Case"], T]:
+    """Keep a result with its case. It must follow from the request and effects, not from facts."""
+
+    @wraps(work)
+    def kept(case: "Case") -> T:
+        if work not in case.kept:
+            case.kept[work] = work(case)
+        result: T = case.kept[work]
+        return result
+
+    return kept
 
 
 class Moment(NamedTuple):
@@ -32,7 +47,7 @@ class Moment(NamedTuple):
         return price / self.usual_gas_price if price is not None and self.usual_gas_price else None
 
 
-@dataclass
+@dataclass(slots=True)
 class Case:
     """Gathering fills in `facts`, and may refine the rest. Rules only read."""
 
@@ -46,38 +61,33 @@ class Case:
     facts: Facts = NO_FACTS
     signer: str = field(init=False)
     acts: frozenset[Act] = field(init=False)
+    accounts: tuple[str, ...] = field(init=False)
+    """The signer, and the smart accounts that the request makes act."""
+    payments: list[tuple[str, Intent]] = field(init=False)
+    """What these accounts ask to pay, each with its payer."""
+    flows: Flows = field(init=False)
+    """Empty without effects."""
+    kept: dict[object, Any] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.signer = self.request.signer
-        self.acts = frozenset([intent.act for intent in self.intents])
-
-    @cached_property
-    def flows(self) -> Flows:
-        """Empty without effects."""
-        calls = self.request.calls if self.effects else ()
-        return Flows(calls, self.effects or Effects(), self.network.wrapped)
-
-    @cached_property
-    def accounts(self) -> tuple[str, ...]:
-        """The signer, and the smart accounts that the request makes act."""
-        if len(self.intents) == 1 and self.request.transaction is not None:
-            return (self.signer,)
-        acting = {call.sender for call in self.request.calls}
-        acting.update(intent.party for intent in self.intents if intent.is_passage)
-        owners = (intent.owner for intent in self.intents if intent.owner in acting)
-        return tuple(dict.fromkeys([self.signer, *filter(None, owners)]))
-
-    @cached_property
-    def payments(self) -> list[tuple[str, Intent]]:
-        """What these accounts ask to pay, each with its payer."""
-        return [
+        request, intents, self.kept = self.request, self.intents, {}
+        self.signer = signer = request.signer
+        self.acts = frozenset([intent.act for intent in intents])
+        self.accounts = (signer,)
+        if owners := [intent.owner for intent in intents if intent.owner]:
+            acting = {call.sender for call in request.calls}
+            acting.update(intent.party for intent in intents if intent.is_passage)
+            self.accounts = tuple(dict.fromkeys([signer, *(o for o in owners if o in acting)]))
+        self.payments = [
             (payer, intent)
-            for intent in self.intents
+            for intent in intents
             if intent.act is Act.PAY
             and not intent.is_passage
-            and (payer := intent.owner or self.signer) in self.accounts
+            and (payer := intent.owner or signer) in self.accounts
             and intent.party != payer
         ]
+        calls = request.calls if self.effects else ()
+        self.flows = Flows(calls, self.effects or Effects(), self.network.wrapped)
 
     def words(self, intent: Intent) -> str:
         return intent.words(self.network)

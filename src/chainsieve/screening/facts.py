@@ -1,9 +1,9 @@
 """The questions that rules ask about the world, and the answers that were gathered."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from chainsieve.chain.lookalikes import tail
 from chainsieve.chain.tokens import Token
@@ -79,11 +79,15 @@ class EarlierPayees(NamedTuple):
     """Whether every transaction that the payer has sent was read."""
 
 
+class Answers(Protocol):
+    def get(self, question: Question, /) -> Any: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Facts:
     """Answers by question. `None` means "not known", and never "no"."""
 
-    answers: Mapping[Question, Any] = field(default_factory=dict)
+    answers: Answers = field(default_factory=dict[Question, Any])
     unchecked: tuple[str, ...] = ()
     """Failed look-ups that could have stopped the request."""
     absent: tuple[str, ...] = ()
@@ -91,7 +95,7 @@ class Facts:
     simulation: Simulation | None = None
 
     def _get(self, topic: Topic, subject: Hashable, detail: Hashable = None) -> Any:
-        return self.answers.get((topic, subject, detail))  # type: ignore[call-overload]
+        return self.answers.get((topic, subject, detail))  # type: ignore[arg-type]
 
     def account(self, address: str) -> Assessment | None:
         found: Assessment | None = self._get(Topic.ACCOUNT, address)

@@ -98,7 +98,7 @@ class Gatherer:
         trial = Trial(case.request.calls, tuple(memory.pending(case.signer)))
         for _ in range(_MOST_ROUNDS):
             new = []
-            for question, could_stop in self._questions(case, policy, trial):
+            for question, could_stop in self._questions(case, policy, trial, answers):
                 if question not in vital:
                     new.append(question)
                 vital[question] = could_stop or vital.get(question, False)
@@ -129,7 +129,7 @@ class Gatherer:
             yield f"{simulation.unseen} of the sender's earlier transactions, for the simulation"
 
     def _questions(
-        self, case: Case, policy: Policy, trial: Trial
+        self, case: Case, policy: Policy, trial: Trial, answered: Collection[Question]
     ) -> Iterator[tuple[Question, bool]]:
         """Each question, and whether going without its answer could let a fraud through."""
         passes = policy.always_forward_revocations and only_revokes(case)
@@ -142,10 +142,11 @@ class Gatherer:
         if Topic.TOKEN in self._source_of:
             yield from ((Question(Topic.TOKEN, asset), False) for asset in _unnamed(case))
         for rule, settings in () if passes else policy.rules_for(case):
-            for needs in rule.needs, rule.needs_next:
-                if needs is not None:
-                    could_stop = policy.can_stop(rule)
-                    yield from ((question, could_stop) for question in needs(case, settings))
+            could_stop = policy.can_stop(rule)
+            first = list(rule.needs(case, settings)) if rule.needs else []
+            yield from ((question, could_stop) for question in first)
+            if rule.needs_next and all(question in answered for question in first):
+                yield from ((question, could_stop) for question in rule.needs_next(case, settings))
 
 
 def _simulation(case: Case, trial: Trial) -> Iterator[Question]:

@@ -27,13 +27,15 @@ class Memory:
         """A source's answer, or `None` for want of one, with what is remembered added."""
         if self._parent is not None:
             answer = self._parent.recall(question, answer)
+        if question not in self._known:
+            return answer
         with self._lock:
             remembered = self._known.get(question)
         if remembered is None:
             return answer
-        if question.topic in _LISTS:
+        if question[0] in _LISTS:
             return (*(answer or ()), *remembered)
-        if question.topic is Topic.PAST:  # What was mined goes before what was only sent.
+        if question[0] is Topic.PAST:  # What was mined goes before what was only sent.
             mined = {sent.nonce for sent in answer or ()}
             return (*(answer or ()), *(sent for sent in remembered if sent.nonce not in mined))
         return remembered if answer is None or answer == WALLET else answer

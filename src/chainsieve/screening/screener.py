@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from chainsieve.chain.blocks import Block
@@ -32,6 +33,17 @@ class Setting(NamedTuple):
     moment: Moment
 
 
+class _BlockAnswers:
+    """What the sources knew before a block, with what its earlier transactions have added."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.stored: dict[Question, Any] = {}
+        self._memory = memory
+
+    def get(self, question: Question, /) -> Any:
+        return self._memory.recall(question, self.stored.get(question))
+
+
 class Screener:
     """Threads may share it."""
 
@@ -53,7 +65,9 @@ class Screener:
         """Judge a request, or with `mined` a transaction that has run. Nothing is remembered."""
         policy = setting.policy
         deadline = deadline or time.monotonic() + policy.lookup_seconds
-        case = _case(request, setting, mined)
+        network = policy.priced(setting.network)
+        about = request, request.intents, setting.moment, setting.lists, network
+        case = Case(*about, mined, is_mined=mined is not None)
         return judge(self.gatherer.gather(case, policy, self.memory, deadline), policy)
 
     def learn(self, decision: Decision, effects: Effects | None = None) -> Activity:
@@ -81,23 +95,21 @@ class Screener:
 
         The sources are asked about the whole block at once. Raises `ServiceError` if one fails.
         """
-        policy, recall = setting.policy, self.memory.recall
-        cases = [
-            _case(Request.of(tx), setting, block.outcomes.get(tx.hash) or Effects())
-            for tx in block.transactions
-        ]
-        stored: dict[Question, Any] = {}
-        asked: list[list[Question]] = [[] for _ in cases]
-        for step in "needs", "needs_next":
-            for case, questions in zip(cases, asked, strict=True):
-                if questions:
-                    case.facts = Facts({q: recall(q, stored.get(q)) for q in questions})
-                for rule, settings in policy.rules_for(case):
-                    if needs := getattr(rule, step):
-                        questions += needs(case, settings)
-            stored |= self._answers({q for questions in asked for q in questions} - stored.keys())
-        for case, questions in zip(cases, asked, strict=True):
-            case.facts = Facts({q: recall(q, stored[q]) for q in questions})
+        policy, answers = setting.policy, _BlockAnswers(self.memory)
+        facts, network = Facts(answers), policy.priced(setting.network)
+        cases = []
+        for tx in block.transactions:
+            request, effects = Request.of(tx), block.outcomes.get(tx.hash) or Effects()
+            about = request, request.intents, setting.moment, setting.lists, network
+            cases.append(Case(*about, effects, is_mined=True, facts=facts))
+        applying = [(case, *rule) for case in cases for rule in policy.rules_for(case)]
+        for needs_of in attrgetter("needs"), attrgetter("needs_next"):
+            questions: set[Question] = set()
+            for case, rule, settings in applying:
+                if needs := needs_of(rule):
+                    questions.update(needs(case, settings))
+            answers.stored |= self._answers(questions - answers.stored.keys())
+        for case in cases:
             decision = judge(case, policy)
             yield decision, self.learn(decision)
 
@@ -109,12 +121,6 @@ class Screener:
             if not isinstance(answer, Absent):
                 answers[question] = answer
         return answers
-
-
-def _case(request: Request, setting: Setting, mined: Effects | None) -> Case:
-    network, lists, policy, moment = setting
-    priced = policy.priced(network)
-    return Case(request, request.intents, moment, lists, priced, mined, mined is not None)
 
 
 def require_chain(request: Request, network: Network) -> None:

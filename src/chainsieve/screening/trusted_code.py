@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.intents import Act
 from chainsieve.findings import Assessment
-from chainsieve.screening.case import Case
+from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, Topic
 from chainsieve.screening.rule import Hit, Settings, is_flagged, model_hit
 
@@ -32,7 +32,12 @@ class TrustedCode(NamedTuple):
     assessment: Assessment | None
 
 
-def _trusted(case: Case) -> Iterator[tuple[Trust, Question, str]]:
+@once
+def _trusted(case: Case) -> list[tuple[Trust, Question, str]]:
+    return list(dict.fromkeys(_trusts(case)))
+
+
+def _trusts(case: Case) -> Iterator[tuple[Trust, Question, str]]:
     for intent in case.intents:
         act, party = intent.act, intent.party
         if act is Act.DEPLOY:

@@ -9,7 +9,7 @@ from chainsieve.chain.encoding import to_hex
 from chainsieve.chain.intents import Act, Intent
 from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
-from chainsieve.screening.case import Case
+from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, Topic
 from chainsieve.screening.promises import promise_of
 from chainsieve.screening.rule import Hit, Rule, Settings
@@ -17,6 +17,7 @@ from chainsieve.screening.rule import Hit, Rule, Settings
 _TOKEN_REFUND = 0.01  # Bait hands back a wei, so that a preview shows something coming in.
 
 
+@once
 def _calls(case: Case) -> list[tuple[str, Intent]]:
     """Calls to functions that no known form explains, each with the account that makes it."""
     return [

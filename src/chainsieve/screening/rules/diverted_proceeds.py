@@ -1,12 +1,13 @@
 """The signer pays for a swap or gives up something for sale, and a stranger gets the proceeds."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
-from chainsieve.screening.case import Case
+from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, Topic, payees_like
 from chainsieve.screening.rule import Hit, Rule, Settings
 from chainsieve.screening.rules.look_alike import likeness
@@ -18,6 +19,7 @@ class _Diversion(NamedTuple):
     asset: str
     amount: int
     kept: int
+    share: float
 
 
 def _pays_for(case: Case, losses: dict[str, int], amount: int, asset: str) -> bool:
@@ -26,44 +28,56 @@ def _pays_for(case: Case, losses: dict[str, int], amount: int, asset: str) -> bo
     return None in paid or sum(filter(None, paid)) >= (case.dollars(amount, asset) or 0) / 10
 
 
-def _diversions(case: Case, settings: Settings) -> Iterator[_Diversion]:
-    flows = case.flows
-    if len(flows.movements) < 2:
-        return
-    coin = {ETHER, *flows.wrappers}
-    for account in case.accounts:
-        if not (losses := flows.losses(account)):
-            continue
-        paid = coin | losses.keys() if not coin.isdisjoint(losses) else losses.keys()
-        gains = flows.gains(account)
-        # Those who end up with something else, having given nothing for it.
-        free = {p: net for p, net in flows.net.items() if min(net.values()) >= 0 and p != account}
-        sold = {a for p, net in flows.net.items() if max(net.values()) > 0 for a in flows.losses(p)}
-        for asset in sold - paid:
-            same = coin if asset in coin else {asset}
-            if gains.keys() - same:
+def _holdings(case: Case) -> dict[str, Counter[str]]:
+    """Each party's net change, with the coin and its wrappers as one asset."""
+    wrappers = case.flows.wrappers
+    holdings: dict[str, Counter[str]] = {}
+    for party, net in case.flows.net.items():
+        if party != ZERO_ADDRESS and party not in wrappers:
+            holdings[party] = Counter()
+            for asset, amount in net.items():
+                holdings[party][ETHER if asset in wrappers else asset] += amount
+    return holdings
+
+
+@once
+def _diversions(case: Case) -> list[_Diversion]:
+    payers = [account for account in case.accounts if case.flows.losses(account)]
+    if len(case.flows.movements) < 2 or not payers:
+        return []
+    holdings, found = _holdings(case), []
+    # What counterparties give for something else, and those who get without giving.
+    sold = {asset for net in holdings.values() if +net for asset in -net}
+    free = {party: net for party, net in holdings.items() if not -net}
+    for account in payers:
+        own = holdings.get(account, Counter())
+        for asset in sold - (-own).keys():
+            if (+own).keys() - {asset}:
                 continue  # It gets something else, and this may be a fee on the way.
-            shares = {party: net.get(asset, 0) for party, net in free.items()}
-            stranger = max(shares, key=shares.__getitem__, default=ZERO_ADDRESS)
-            kept, others = sum(gains.values()), sum(shares.values())
-            is_party = stranger not in (ZERO_ADDRESS, asset, *case.accounts, *coin)
-            if (
-                is_party
-                and _pays_for(case, losses, others, asset)
-                and others > settings["stranger_share"] * (others + kept)
-            ):
-                yield _Diversion(account, stranger, asset, shares[stranger], kept)
+            shares = {p: net[asset] for p, net in free.items() if p not in (asset, *case.accounts)}
+            total = sum(shares.values())
+            if total and -own and _pays_for(case, -own, total, asset):
+                stranger = max(shares, key=shares.__getitem__)
+                share = total / (total + own[asset])
+                found.append(
+                    _Diversion(account, stranger, asset, shares[stranger], own[asset], share)
+                )
+    return found
+
+
+def _large(case: Case, settings: Settings) -> list[_Diversion]:
+    return [found for found in _diversions(case) if found.share > settings["stranger_share"]]
 
 
 def _needs(case: Case, settings: Settings) -> Iterator[Question]:
-    for account, stranger, *_ in _diversions(case, settings):
+    for account, stranger, *_ in _large(case, settings):
         yield Question(Topic.CODE, stranger)
         yield payees_like(account, stranger)
 
 
 def _needs_next(case: Case, settings: Settings) -> Iterator[Question]:
     if not case.is_mined:
-        yield from (Question(Topic.EARLIER_PAYEES, d.account) for d in _diversions(case, settings))
+        yield from (Question(Topic.EARLIER_PAYEES, d.account) for d in _large(case, settings))
 
 
 def _is_recorded(case: Case, contract: str) -> bool:
@@ -75,7 +89,7 @@ def _is_recorded(case: Case, contract: str) -> bool:
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
-    for account, stranger, asset, amount, kept in _diversions(case, settings):
+    for account, stranger, asset, amount, kept, _ in _large(case, settings):
         code = case.code(stranger)
         if code is None or case.is_trusted(stranger) or likeness(case, account, stranger).paid:
             continue

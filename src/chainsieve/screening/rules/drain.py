@@ -13,7 +13,7 @@ from chainsieve.chain.effects import Movement
 from chainsieve.chain.intents import Act
 from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
-from chainsieve.screening.case import Case
+from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import WALLET, Question, Topic
 from chainsieve.screening.rule import Hit, Rule, Settings
 
@@ -40,7 +40,14 @@ def _asked(case: Case) -> list[Movement]:
     ]
 
 
-def _takings(case: Case) -> Iterator[_Taking]:
+@once
+def _takings(case: Case) -> list[_Taking]:
+    # Nearly always the signer pays for itself.
+    is_own = all(m.sender == case.signer for m in case.flows.movements)
+    return [] if is_own and not any(i.owner for i in case.intents) else list(_find_takings(case))
+
+
+def _find_takings(case: Case) -> Iterator[_Taking]:
     effects, calls = case.effects, case.request.calls
     if not calls or (effects and effects.failed):
         return
@@ -81,7 +88,7 @@ def _takers(case: Case, taking: _Taking) -> list[str]:
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
-    takings = list(_takings(case))
+    takings = _takings(case)
     for taking in takings:
         victim, spender, taken, by_permit, is_spelt_out = taking
         code = case.code(victim)

@@ -11,7 +11,7 @@ from chainsieve.chain.intents import Act
 from chainsieve.chain.lookalikes import look_alike, shared_ends, tail
 from chainsieve.findings import Verdict
 from chainsieve.screening.activity import PAST_LENGTH, Payee, Planted
-from chainsieve.screening.case import Case
+from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, Topic, payees_like, planted_like
 from chainsieve.screening.rule import Hit, Rule, Settings
 
@@ -55,6 +55,7 @@ def likeness(case: Case, payer: str, address: str) -> Likeness:
     return Likeness(paid, planting(address), original, original and planting(original.address))
 
 
+@once
 def _pairs(case: Case) -> dict[tuple[str, str], str]:
     """Each payer and payee, with the payee's role."""
     pairs = {(payer, intent.party): "the payee" for payer, intent in case.payments}
@@ -93,8 +94,6 @@ def _needs_next(case: Case, settings: Settings) -> Iterator[Question]:
     if case.is_mined:
         return
     for payer, payee in _pairs(case):
-        if payees_like(payer, payee) not in case.facts.answers:
-            continue
         found = likeness(case, payer, payee)
         if (found.original or not found.paid) and not _past_is_known(case, payer):
             yield Question(Topic.EARLIER_PAYEES, payer)

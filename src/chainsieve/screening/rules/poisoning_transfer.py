@@ -6,7 +6,7 @@ from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.intents import Act
 from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
-from chainsieve.screening.case import Case
+from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, payees_like, planted_like
 from chainsieve.screening.rule import Action, Hit, Rule, Settings
 from chainsieve.screening.rules.look_alike import likeness
@@ -14,6 +14,7 @@ from chainsieve.screening.rules.look_alike import likeness
 _PLAIN_DUST_DOLLARS = 1
 
 
+@once
 def _transfers(case: Case) -> list[tuple[str, str, str, int]]:
     """Those of nothing too. Empty where contracts log their business, as poisoners' never do."""
     effects, tx = case.effects, case.request.transaction

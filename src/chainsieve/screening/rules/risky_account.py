@@ -6,7 +6,7 @@ from dataclasses import replace
 from chainsieve.addresses.histories import from_model, model_capped
 from chainsieve.chain.intents import Act
 from chainsieve.findings import Verdict
-from chainsieve.screening.case import Case
+from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, Topic
 from chainsieve.screening.rule import Hit, Rule, Settings, is_flagged, model_hit
 
@@ -29,6 +29,7 @@ def account_hit(case: Case, address: str, role: str, *, capped: bool = False) ->
     return model_hit(replace(history, findings=own), severity, address, f"{role} {address} {claim}")
 
 
+@once
 def _payees(case: Case) -> list[str]:
     paid = (i.party for i in case.intents if i.act is Act.PAY and not i.is_passage)
     return [payee for payee in dict.fromkeys(paid) if payee != case.signer]
@@ -46,6 +47,8 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         history = case.facts.account(payee)
         if hit := account_hit(case, payee, "the payee"):
             yield hit
+        elif case.is_mined:
+            continue
         elif (history is None or history.verdict is Verdict.UNKNOWN) and not case.is_trusted(payee):
             sentence = f"too little is known of {payee} to judge it"
             if history is None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from chainsieve.chain.intents import Act, Intent
 from chainsieve.findings import Verdict
-from chainsieve.screening.case import Case
+from chainsieve.screening.case import Case, once
 from chainsieve.screening.changes import standing_approvals
 from chainsieve.screening.facts import Code, Question, Topic
 from chainsieve.screening.rule import Hit, Rule, Settings, is_flagged
@@ -17,6 +17,7 @@ from chainsieve.screening.trusted_code import code_hit
 _NEW_WALLET, _BUSY_WALLET = 5, 10_000  # Transactions sent.
 
 
+@once
 def _grants(case: Case) -> list[Intent]:
     """Those that the request asks for, and those that turn up only in its effects."""
     grants = [i for i in case.intents if i.act in (Act.APPROVE, Act.DELEGATE)]

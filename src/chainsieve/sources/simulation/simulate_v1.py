@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from chainsieve.chain.encoding import from_hex, quantity
 from chainsieve.chain.traces import InnerCall
+from chainsieve.sources.node import Unavailable
 from chainsieve.sources.rounds import Lookup, result_of
 from chainsieve.sources.simulation.steps import Json, Result, Stage, failure_in_words
 
 _COIN_TRACER = "0x" + "e" * 40
 _PROBE = "0x" + "c5" * 20
 # Returns the balance of each address in its calldata.
-_BALANCES_CODE = "0x60005b3681101560165780353181526020016002565b366000f3"
+_BALANCES_CODE = "0x60005b3681101560155780353181526020016002565b366000f3"
 
 
 def run(stages: Sequence[Stage]) -> Lookup[list[Result]]:
@@ -67,6 +68,9 @@ def run_checked(stages: Sequence[Stage]) -> Lookup[list[Result]]:
     probed = {**state, _PROBE: {"code": _BALANCES_CODE, "balance": hex(1 << 100)}}
     again = yield from run([*earlier, Stage([reading, *calls, reading], block, probed)])
     before, after = again[-len(calls) - 2].returned, again[-1].returned
+
+    if len(before) != 32 * len(parties) or len(after) != len(before):
+        raise Unavailable("the node did not read the balances around the simulation")
 
     # What the logs give each party beyond what it really got.
     excess: Counter[str] = Counter()
