@@ -24,6 +24,7 @@ from chainsieve.service.web.http_api import (
     reviewing,
     scoring,
     screening,
+    tracing,
     watching,
 )
 
@@ -67,7 +68,7 @@ def create_web_app(service: Service) -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the schema: not checked here.
         responses={code: {"model": Problem, "description": why} for code, why in _PROBLEMS.items()},
     )
-    for module in (scoring, screening, listing, reviewing, operating, watching):
+    for module in (scoring, screening, listing, reviewing, operating, watching, tracing):
         api.include_router(module.router)
     app.include_router(api)
     for module in (monitoring, sign_in, rendering, work, subjects, checking, admin):
