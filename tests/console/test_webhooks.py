@@ -2,6 +2,11 @@ import base64
 import hashlib
 import hmac
 import json
+import ssl
+import subprocess
+import threading
+import time
+from email.utils import formatdate
 
 import pytest
 
@@ -16,11 +21,12 @@ class Receiver(LocalServer):
     def __init__(self):
         self.tried, self.accepted = [], []
         self.accepts = lambda event: True
+        self.refusal = 500, b""
 
     def answer(self, path, query, body):
         self.tried.append((self.headers, body))
         if not self.accepts(event := json.loads(body)):
-            return 500, b""
+            return self.refusal
         self.accepted.append((event["type"], event["data"]["hash"]))
         return 204, b""
 
@@ -86,3 +92,65 @@ def test_one_refused_delivery_does_not_stop_the_rest(web, receiver):
 def test_a_malformed_url_is_refused(web):
     for url in "mailto:x", "http://", "http://:80", "http://127.0.0.1:port":
         assert web.admin.post("/api/v1/webhooks", json={"url": url}).status_code == 422
+
+
+def test_the_same_url_is_added_once(web, receiver):
+    subscribe(web, receiver)
+    again = {"url": f"{receiver.origin}/hooks/path-with-a-key", "severity": "high"}
+    assert web.admin.post("/api/v1/webhooks", json=again).status_code == 409
+    assert len(web.admin.get("/api/v1/webhooks").json()) == 1
+
+
+def test_a_receiver_that_is_gone_gets_no_more_until_it_is_added_again(web, receiver):
+    receiver.accepts, receiver.refusal = lambda event: False, (410, b"")
+    first = subscribe(web, receiver)
+    alert(web.store, 1)
+    eventually(lambda: state(web)["gone"])
+    alert(web.store, 2)
+    assert (state(web)["waiting"], state(web)["problem"], len(receiver.tried)) == (0, "HTTP 410", 1)
+    assert subscribe(web, receiver)["id"] == state(web)["id"] != first["id"]
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_obeyed(web, receiver, as_date):
+    until = time.time() + 3600
+    header = {"retry-after": formatdate(until, usegmt=True) if as_date else "3600"}
+    receiver.accepts, receiver.refusal = lambda event: False, (429, b"", header)
+    subscribe(web, receiver)
+    alert(web.store, 1)
+    eventually(lambda: state(web)["problem"])
+    [(paused_until,)] = web.store.look_up("SELECT paused_until FROM webhooks")
+    assert paused_until == pytest.approx(until, abs=120)
+
+
+def test_a_receiver_that_hangs_delays_no_other(web, receiver):
+    with Receiver() as hanging:
+        freed = threading.Event()
+        hanging.accepts = lambda event: freed.wait(60)
+        subscribe(web, hanging), subscribe(web, receiver)
+        for number in 1, 2:
+            alert(web.store, number)
+            eventually(lambda number=number: hanging.tried and len(receiver.accepted) == number)
+        assert (len(hanging.tried), state(web)["problem"]) == (1, None)
+        freed.set()
+        eventually(lambda: len(hanging.accepted) == 2)
+
+
+def test_an_https_receiver_needs_a_trusted_certificate(serve, receiver, tmp_path, monkeypatch):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    names = "-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key
+    subprocess.run([*command.split(), *names], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    receiver._server.socket = context.wrap_socket(receiver._server.socket, server_side=True)
+    receiver.origin = receiver.origin.replace("http", "https")
+    web = serve()
+    subscribe(web, receiver)
+    alert(web.store, 1)
+    assert "not trusted" in eventually(lambda: state(web)["problem"])
+    serve.stop_all()
+    assert receiver.tried == []
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    serve()
+    eventually(lambda: receiver.accepted == [("alert.raised", hash_(1))])

@@ -85,6 +85,7 @@ def test_it_scans_every_new_contract_with_whatever_the_node_offers(chain, relay,
     assert [(alert.rule, alert.address) for alert in guard.rows("alerts")] == [
         ("ponzi-contract", scheme)
     ]
+    assert [contract.kind for contract in guard.rows("contracts")] == ["", "ponzi"]
     inner = stored_history(guard.service.store, BOB).transfers["value"].to_list()
     assert inner == ([] if len(refused) == 3 else ["5"])
 

@@ -19,8 +19,6 @@ from chainsieve.errors import InputError
 
 Json = Mapping[str, Any]
 
-Outcome = Effects
-
 
 @dataclass(frozen=True, slots=True)
 class Block:

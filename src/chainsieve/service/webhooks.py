@@ -226,6 +226,3 @@ def _seconds(retry_after: str) -> float:
         return parsedate_to_datetime(retry_after).timestamp() - time.time()
     except (ValueError, OverflowError):
         return 0
-
-
-Courier = WebhookSender  # TEMPORARY

@@ -40,7 +40,7 @@ class AccountScores:
         explorer: Explorer | None,
         scorer: AccountScorer,
         reports: Callable[[Finding], bool],
-        lists: Callable[[], AddressLists] = AddressLists,
+        lists: Callable[[], AddressLists],
     ) -> None:
         self.scorer = scorer
         self.seeds = Seeds(store, lists)
@@ -73,7 +73,7 @@ class AccountScores:
         """The verdicts that these accounts have. There is I/O only for one that `is_outdated`."""
         outdated = [account for account in known.values() if self.is_outdated(account)]
         stored = {a: found for a, account in known.items() if (found := account.assessment)}
-        return stored | {found.subject: found for found in self.rescore(outdated)}
+        return stored | {found.subject: found for found in self.rescore(outdated, brief=True)}
 
     def assess(self, address: str, seconds: float = 10) -> Assessment:
         return self.assess_all([address], seconds)[address]
@@ -84,9 +84,7 @@ class AccountScores:
         if partial := [address for address, account in known.items() if self.wants_fetch(account)]:
             wait([fetch for fetch in map(self.fetch, partial) if fetch], seconds)
             known |= self._find_all(partial)
-        flagged = {a: account for a, account in known.items() if account.verdict in FLAGGED}
-        rest = [account for address, account in known.items() if address not in flagged]
-        return self.current(flagged) | {found.subject: found for found in self.rescore(rest)}
+        return {found.subject: found for found in self.rescore(list(known.values()))}
 
     def wants_fetch(self, account: Account) -> bool:
         if self._explorer is None:
@@ -146,7 +144,7 @@ class AccountScores:
     def _rescore_surely(self, stale: Sequence[Account]) -> list[Assessment]:
         """An account that cannot be scored is found by halving, and holds up no other."""
         try:
-            return self.rescore(stale)
+            return self.rescore(stale, brief=True)
         except ServiceError:
             raise
         except Exception:
@@ -158,12 +156,12 @@ class AccountScores:
             self._save(self.scorer.model.id, [Scored(account, account.assessment or unknown)])
             return []
 
-    def rescore(self, wanted: Sequence[Account]) -> list[Assessment]:
+    def rescore(self, wanted: Sequence[Account], *, brief: bool = False) -> list[Assessment]:
         """Score the accounts from their stored histories, save the scores and raise alerts."""
         if not wanted:
             return []
         scorer, before = self.scorer, {account.address: account for account in wanted}
-        scores = list(score_stored(self._store, self._node, wanted, scorer, self.seeds.current()))
+        scores = list(score_stored(self._store, self._node, wanted, scorer, self.seeds.current(), brief=brief))
         changed = [s for s in scores if _differs(before[s.account.address], s, scorer.model.id)]
         if changed:
             self._save(scorer.model.id, changed)

@@ -13,6 +13,7 @@ from chainsieve.addresses.histories import (
     from_model,
     joined,
     model_capped,
+    with_history,
 )
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment, Verdict
@@ -35,8 +36,13 @@ def score_stored(
     wanted: Sequence[Account],
     scorer: AccountScorer,
     lists: AddressLists,
+    *,
+    brief: bool = False,
 ) -> Iterator[Scored]:
-    """Each account's assessment, in any order. Only those near a listed party cost much."""
+    """Each account's assessment, in any order. Only those near a listed party cost much.
+
+    `brief` may leave out findings that decide no verdict, such as a victim's.
+    """
     near, far = (
         [a for a in wanted if not a.fetched and (a.hops is not None) == is_near]
         for is_near in (True, False)
@@ -49,11 +55,8 @@ def score_stored(
         else:
             group = _checked(store, node, group, history)
             history = replace(history, partial=cuts_of(group))
-        exposure = Exposure(None, history.network)
-        if lists.block_lists and (group[0].fetched or group[0].hops is not None):
-            wider, hubs = _with_surroundings(store, history)
-            exposure = exposure_in(wider, history.owners, stopping_at(lists, store, hubs))
-        assessments = assess_histories(history, history.owners, scorer, lists, exposure)
+        is_near = bool(group[0].fetched) or group[0].hops is not None
+        assessments = _assessed(store, history, scorer, lists, is_near=is_near, brief=brief)
         contracts = facts.contracts(
             store, [a.subject for a in assessments if a.verdict is Verdict.HIGH]
         )
@@ -63,6 +66,25 @@ def score_stored(
             elif account.address in history.partial and account.model in (None, scorer.model.id):
                 assessment = _still_high(account, assessment)
             yield Scored(account, assessment)
+
+
+def _assessed(
+    store: Store,
+    history: History,
+    scorer: AccountScorer,
+    lists: AddressLists,
+    *,
+    is_near: bool,
+    brief: bool,
+) -> list[Assessment]:
+    exposure = Exposure(None, history.network)
+    if is_near and lists.block_lists:
+        wider, hubs = _with_surroundings(store, history)
+        exposure = exposure_in(wider, history.owners, stopping_at(lists, store, hubs))
+    elif brief:
+        modelled = scorer.assess(history, history.owners)
+        return [with_history(each, history, lists, exposure, {}) for each in modelled]
+    return assess_histories(history, history.owners, scorer, lists, exposure)
 
 
 def is_unchecked(account: Account) -> bool:

@@ -6,7 +6,7 @@ with another file begins a new lineage, while a start with the same one, or none
 
 import threading
 import time
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import sqlalchemy as sa
 
@@ -193,9 +193,3 @@ class ModelSync:
                 if wanted != model_in_use(self._scorers, subject).id:
                     self._scorers.use_model(current_model(self._store, subject))
                     log.info("Now using model %s for %s", wanted, subject)
-
-
-def Follower(service: Any) -> ModelSync:  # TEMPORARY
-    models = ModelSync(service.store, service)
-    models.start()
-    return models

@@ -74,7 +74,7 @@ def histories_of(store: Store, wanted: Sequence[Account], most: int = MOST_SCORE
             too_long = {account.address: Cut.ROW_LIMIT} if account.transfers > most else {}
             partial |= {**too_long, **fetched[account.address].partial}
     supplied = WATCHED_KINDS.union(*(history.supplied for history in fetched.values()))
-    if (transfers["kind"] == Kind.INTERNAL).any():
+    if Kind.INTERNAL in transfers["kind"]:
         supplied |= {Kind.INTERNAL}
     lacking = {
         kind: owners

@@ -46,16 +46,6 @@ FROM transfers t
     LEFT JOIN assets c ON c.id = t.asset
 WHERE t.id IN ({})
 """
-_RAW = {
-    "block": pl.Int64,
-    "hash": pl.Binary,
-    "time": pl.Int64,
-    "kind": pl.UInt8,
-    **dict.fromkeys(("from", "to", "value", "asset"), pl.Binary),
-    "position": pl.String,
-    "nonce": pl.Int64,
-    **dict.fromkeys(("failed", "call", "creates"), pl.Int8),
-}
 
 
 def block_ids(number: int) -> sa.ColumnElement[bool]:
@@ -180,28 +170,37 @@ def transaction_transfers(store: Store, hash_: str, most: int = 500) -> pl.DataF
 
 
 def _frame(store: Store, rows: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
+    """Built a column at a time, since for most accounts a Polars query would cost more."""
     if not rows:
         return pl.DataFrame(schema=SCHEMA)
-    raw: dict[str, Any] = dict(zip(_RAW, zip(*rows, strict=True), strict=True))
-    raw["value"] = [str(int.from_bytes(value)) for value in raw["value"]]
-    frame = pl.DataFrame(raw, schema={**_RAW, "value": pl.String})
-    tokens = store.network.tokens
-    hex_ = {name: "0x" + pl.col(name).bin.encode("hex") for name in ("hash", "from", "to", "asset")}
-    asset = hex_.pop("asset").fill_null(ETHER)
-    symbols = {address: token.symbol for address, token in tokens.items() if address != ETHER}
-    decimals = {address: token.decimals for address, token in tokens.items()}
-    return (
-        frame.lazy()
-        .unique("block")
-        .sort("block")
-        .with_columns(**hex_, asset=asset, block=pl.col("block") // (1 << PLACE_BITS))
-        .with_columns(
-            kind=pl.lit(pl.Series(list(_KINDS), dtype=SCHEMA["kind"])).gather(pl.col("kind")),
-            symbol=pl.col("asset").replace_strict(symbols, default=None, return_dtype=pl.String),
-            decimals=pl.col("asset").replace_strict(decimals, default=None, return_dtype=pl.UInt8),
-        )
-        .select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
-        .collect()
+    ids, hashes, times, kinds, senders, recipients, values, assets, *rest = zip(
+        *sorted({row[0]: row for row in rows}.values()), strict=True
+    )
+    names = {asset: unpacked(asset) if asset else ETHER for asset in set(assets)}
+    tokens = {asset: store.network.tokens.get(name) for asset, name in names.items()}
+    decimals = {asset: token.decimals for asset, token in tokens.items() if token}
+    symbols = {asset: token.symbol for asset, token in tokens.items() if token and asset}
+    positions, nonces, *flags = rest
+    columns = (
+        map(unpacked, hashes),
+        times,
+        map(list(_KINDS).__getitem__, kinds),
+        map(unpacked, senders),
+        map(unpacked, recipients),
+        map(str, map(int.from_bytes, values)),
+        map(decimals.get, assets),
+        map(names.get, assets),
+        map(symbols.get, assets),
+        (id_ >> PLACE_BITS for id_ in ids),
+        positions,
+        nonces,
+        *(map({0: False, 1: True}.get, column) for column in flags),  # SQLite has no booleans.
+    )
+    return pl.DataFrame(
+        [
+            pl.Series(name, list(column), kind)
+            for (name, kind), column in zip(SCHEMA.items(), columns, strict=True)
+        ]
     )
 
 
