@@ -44,7 +44,9 @@ def _chain(block, receipts):
     contracts = {log["address"] for log in logs}
     contracts |= {tx["to"] for tx in block["transactions"] if tx["input"] != "0x"}
     parties = {tx[side] for tx in block["transactions"] for side in ("from", "to") if tx[side]}
-    parties |= {"0x" + t[-40:] for log in logs for t in log["topics"] if re.match("0x0{24}[1-9a-f]", t)}
+    parties |= {
+        "0x" + t[-40:] for log in logs for t in log["topics"] if re.match("0x0{24}[1-9a-f]", t)
+    }
     chance = random.Random(0)
     passing = [a[2:] for a in sorted(parties - contracts) if chance.random() < NEW_SHARE]
     passing += [tx["hash"][2:42] for tx in block["transactions"]]
@@ -111,7 +113,8 @@ def _bytes_used(store):
     if not store.is_local:
         return store.look_up("SELECT pg_database_size(current_database())")[0][0]
     pages, free, size = (
-        store.look_up(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size")
+        store.look_up(f"PRAGMA {name}")[0][0]
+        for name in ("page_count", "freelist_count", "page_size")
     )
     return (pages - free) * size
 

@@ -1,6 +1,9 @@
 """The watcher behind a node that misbehaves."""
 
-import psutil
+import os
+import re
+import signal
+
 import pytest
 
 from chainsieve.errors import ServiceError
@@ -14,6 +17,11 @@ from tests.chain.support import ETHER, address, look_alike_of
 from tests.service.support import eventually, rows_of, serving
 
 BOB = address("bob")
+
+
+@pytest.fixture(autouse=True)
+def hurried(monkeypatch):
+    monkeypatch.setattr(following, "_PAUSE_SECONDS", 0.01)
 
 
 def answer(result=None, error=None):
@@ -45,6 +53,7 @@ def test_receipts_that_are_one_short(chain, relay, start, served_singly):
             return answer(chain.request(message["method"], *message["params"])[:-1])
         return not served_singly and message["method"] == "eth_getTransactionReceipt" and answer()
 
+    relay.refused = {"trace_block", "debug_traceBlockByHash"}
     guard, relay.fault = start(node=relay.origin), fault
     chain.request("anvil_setCode", BOB, "0xfe")
     chain.request("evm_setAutomine", False)
@@ -53,7 +62,7 @@ def test_receipts_that_are_one_short(chain, relay, start, served_singly):
     chain.request("evm_mine")
     guard.catch_up(chain)
     failed = stored_history(guard.service.store, BOB).transfers["failed"].to_list()
-    assert failed == [True, served_singly]
+    assert failed == [True, served_singly]  # Only its receipt says that it failed.
 
 
 def test_a_null_block_is_left_for_later_and_then_read(chain, relay, start, location, monkeypatch):
@@ -64,6 +73,7 @@ def test_a_null_block_is_left_for_later_and_then_read(chain, relay, start, locat
         chain.send(alice, BOB, ETHER)
     guard.catch_up(chain)
     assert (paid_in_blocks(guard), gap_count(guard.service.store)) == ([1, 3], 1)
+    eventually(lambda: "gaps" in guard.http.get("/readyz").json()["warnings"])
     relay.fault = lambda message: None
     eventually(lambda: not gap_count(guard.service.store))
     assert paid_in_blocks(guard) == [1, 2, 3]
@@ -72,7 +82,9 @@ def test_a_null_block_is_left_for_later_and_then_read(chain, relay, start, locat
 def test_a_block_that_cannot_be_examined_holds_up_no_other(chain, start, monkeypatch):
     transfers_of = examining.transfers_of
     monkeypatch.setattr(
-        examining, "transfers_of", lambda b, network: transfers_of(b, network) if b.number != 1 else 1 / 0
+        examining,
+        "transfers_of",
+        lambda b, network: transfers_of(b, network) if b.number != 1 else 1 / 0,
     )
     guard, alice = start(), chain.wallet("alice")
     chain.send(alice, BOB, ETHER), chain.send(alice, BOB, ETHER)
@@ -124,11 +136,7 @@ def test_only_a_node_without_the_tag_has_finality_guessed(relay, reply, settled)
 def test_under_serve_it_has_a_process_that_is_restarted_and_ends_with_the_guard(
     chain, listed, home
 ):
-
-
-    def watcher_of(guard):
-        children = psutil.Process(guard.process.pid).children()
-        return next((c for c in children if "spawn_main" in "".join(c.cmdline())), None)
+    """`serving` kills the guard, and then waits for all who share its stderr."""
 
     def alerts():
         with Store(upgrade=False) as store:
@@ -138,9 +146,7 @@ def test_under_serve_it_has_a_process_that_is_restarted_and_ends_with_the_guard(
     with serving("--node", chain.url, "--poll-seconds", 0.1) as guard:
         chain.send(alice, listed, 1)
         eventually(lambda: alerts() == 1, 120)
-        watcher_of(guard).kill()
+        os.kill(int(re.search(r"in process (\d+)", "".join(guard.log))[1]), signal.SIGKILL)
         chain.send(alice, listed, 1)
         eventually(lambda: alerts() == 2, 120)
         assert "the watcher's process ended" in "".join(guard.log)
-        second = watcher_of(guard)
-    eventually(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)

@@ -64,7 +64,9 @@ def test_a_deposit_mints_even_if_it_fails():
 def assert_stored_whole(location, chain, block, receipts):
     with Service(Options(store=location, chain_id=network_of(chain).id)) as service:
         store = service.store
-        examiner = BlockExaminer(store, service.lookups.for_blocks, service.setting, service.reports)
+        examiner = BlockExaminer(
+            store, service.lookups.for_blocks, service.setting, service.reports
+        )
         record = examiner.examine(parse_block(block, receipts))
         assert add_block(store, record, service.lists, following=False)
         source, expected = StoreSource(store), transfers_frame(record.transfers)
@@ -88,4 +90,4 @@ def test_real_blocks_read_back_as_they_were_stored(data, location, chain, name):
         for part in ("block", "receipts")
     )
     rows = assert_stored_whole(location, chain, block, receipts)
-    assert rows.height > len(block["transactions"])
+    assert rows["kind"].to_list().count("normal") == len(block["transactions"])

@@ -161,7 +161,9 @@ class AccountScores:
         if not wanted:
             return []
         scorer, before = self.scorer, {account.address: account for account in wanted}
-        scores = list(score_stored(self._store, self._node, wanted, scorer, self.seeds.current(), brief=brief))
+        scores = list(
+            score_stored(self._store, self._node, wanted, scorer, self.seeds.current(), brief=brief)
+        )
         changed = [s for s in scores if _differs(before[s.account.address], s, scorer.model.id)]
         if changed:
             self._save(scorer.model.id, changed)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import sqlalchemy as sa
 
+from chainsieve.accounts.feature_names import MEASURE_NAMES
 from chainsieve.accounts.features import account_features
 from chainsieve.accounts.measures import Array
-from chainsieve.accounts.names import MEASURE_NAMES
 from chainsieve.entities.lists import AddressLists
 from chainsieve.models.model import HIGH_BUDGET, Model, Thresholds
 from chainsieve.service.models.versions import current_model, promote

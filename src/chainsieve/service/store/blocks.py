@@ -52,6 +52,11 @@ def block_hash(store: Store, number: int) -> str | None:
     return rows[0][0] if rows else None
 
 
+def latest_stored(store: Store) -> int | None:
+    """The last block that was read. The position also moves over those that were not."""
+    return store.look_up("SELECT max(number) FROM blocks")[0][0]  # type: ignore[no-any-return]
+
+
 def start_at(store: Store, head: int) -> None:
     """Have a new store begin with this block."""
     if store.get(POSITION) is None:

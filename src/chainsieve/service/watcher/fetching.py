@@ -18,6 +18,7 @@ from chainsieve.sources.node import (
 
 _SETTLING_SECONDS = {"safe": 32 * 12, "finalized": 64 * 12}  # Where the node has no such tags.
 _NO_SUCH_TAG = -39001, -32602  # Not merged yet; an invalid parameter.
+_OPTIONAL_SECONDS = 10
 _RESTING_SECONDS = 300
 
 
@@ -80,7 +81,9 @@ class BlockFetcher:
         if time.monotonic() < self._resting.get(method, 0):
             return None
         try:
-            found = self._node.request(method, *params)
+            found = self._node.request(
+                method, *params, deadline=time.monotonic() + _OPTIONAL_SECONDS
+            )
         except NodeError as error:
             if not (make_do or isinstance(error, RpcError | AnswerTooDeep)):
                 raise UnusableBlock(str(error)) from None

@@ -20,7 +20,8 @@ from chainsieve.sources.node import Node
 _LEASE_SECONDS = 20
 _STATE_BLOCKS = 32  # Scoring asks about the last block stored, and nodes forget older state.
 _BACKFILL_SECONDS = 2  # At a stretch, between looks at the head.
-_RETRY_SECONDS = 10
+_PAUSE_SECONDS = 0.4
+_RETRY_SECONDS = 5
 _TRIES = 2  # For the whole block. One more makes do with less, and then it is left for later.
 
 
@@ -103,7 +104,7 @@ class Follower:
                 if self._follow(position + 1, known):
                     return True
             except UnusableBlock as error:
-                self._pass_over(position + 1, head, error)
+                self._recover(position + 1, head, error)
                 return True
         log.info("Block %d was reorganised away", position)
         blocks.drop_block(self._store, position)
@@ -121,15 +122,18 @@ class Follower:
         self._failures.clear()
         return True
 
-    def _pass_over(self, number: int, head: int, error: UnusableBlock) -> None:
-        """Leave a block for later, once it has failed often and the node has a later one."""
+    def _recover(self, number: int, head: int, error: UnusableBlock) -> None:
+        """Pause before the next try. After the last, skip the block if the node has a later one."""
         self._failures[number] += 1
-        if self._failures[number] <= _TRIES or number == head:
+        if self._failures[number] <= _TRIES:
+            self._stopping.wait(_PAUSE_SECONDS)
+            return
+        if number == head:
             raise error
         self._fetcher.header(head)
         log.warning("Block %d is left for later: %s", number, error)
         blocks.skip_block(self._store, number)
-        self._failures = Counter({number + 1: _TRIES})  # Blocks are mostly missing in runs.
+        self._failures.clear()
         self._retry_at = time.monotonic() + _RETRY_SECONDS
 
     def _absorb(self, block: Block, *, following: bool) -> None:

@@ -11,6 +11,7 @@ from chainsieve.service.core import Service
 from chainsieve.service.models.versions import ModelSync
 from chainsieve.service.options import Options
 from chainsieve.service.store import blocks
+from chainsieve.service.store.database import Store
 from chainsieve.service.store.retention import prune
 from chainsieve.service.watcher.examining import BlockExaminer
 from chainsieve.service.watcher.following import Follower
@@ -30,6 +31,7 @@ def add_watching(service: Service, *, own_process: bool) -> None:
     if node is not None:
         detector = StallDetector(service.store.network.block_seconds)
         service.every(options.poll_seconds, "watcher", partial(_observe, service, node, detector))
+        service.every(5 * options.poll_seconds, "gaps", partial(_report_gaps, service.store))
     if node is None or not options.watch:
         service.every(options.poll_seconds, "scores", partial(_renew_scores, service))
         _add_pruning(service)
@@ -52,13 +54,19 @@ def _observe(service: Service, node: Node, detector: StallDetector) -> None:
         service.head = None
         raise
     if service.options.watch:
-        position = service.store.get(blocks.POSITION)
-        detector.check(position, head, service.tasks.problems.get(_BLOCKS))
+        latest = blocks.latest_stored(service.store)
+        detector.check(latest, head, service.tasks.problems.get(_BLOCKS))
+
+
+def _report_gaps(store: Store) -> None:
+    if blocks.gap_count(store):
+        raise ServiceError("some blocks could not be read, and are being asked for again")
 
 
 def _renew_scores(service: Service) -> None:
     service.accounts.follow_seeds()
-    service.accounts.rescore_stale()
+    if service.node is None:  # Otherwise that is the work of a guard which watches.
+        service.accounts.rescore_stale()
 
 
 def _add_pruning(service: Service) -> None:

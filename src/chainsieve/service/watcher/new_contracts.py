@@ -10,7 +10,7 @@ from chainsieve.chain.effects import Effects
 from chainsieve.contracts.analysis.proxies import delegate_of
 from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.service.store.blocks import NewContract
-from chainsieve.sources.node import Node, NodeError, as_bytes
+from chainsieve.sources.node import Node, NodeError, RpcError, as_bytes
 
 _MOST_SUSPECTS = 500
 
@@ -46,10 +46,10 @@ class ContractScanner:
         """`None` where the node refused to say."""
         tag = "latest" if block is None else hex(block)
         answers = self._node.batch([("eth_getCode", [address, tag]) for address in addresses])
+        # A block's state may be gone in any way. The latest can only be refused, or be retried.
+        refusal = RpcError if block is None else NodeError
         return {
-            address: None
-            if block is not None and isinstance(answer, NodeError)
-            else as_bytes(answer)
+            address: None if isinstance(answer, refusal) else as_bytes(answer)
             for address, answer in zip(addresses, answers, strict=True)
         }
 

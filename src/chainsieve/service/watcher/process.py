@@ -88,6 +88,7 @@ class WatcherProcess:
         process = context.Process(target=_child, args=arguments, name="watcher", daemon=True)
         process.start()
         theirs.close()
+        log.info("Watching blocks in process %s", process.pid)
         return process, ours
 
     def close(self) -> None:

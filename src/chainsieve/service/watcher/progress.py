@@ -26,8 +26,6 @@ class StallDetector:
             return
         patience = max(_STALL_SECONDS, _STALL_BLOCKS * self._block_seconds)
         if now - self._since > (FAILING_SECONDS if problem else patience):
-            raise ServiceError(
-                f"it is stuck after block {position}: {problem or 'no cause is known'}"
-            )
+            raise ServiceError(f"it is stuck: {problem or 'no block has been stored lately'}")
         if behind * self._block_seconds > _MOST_SECONDS_BEHIND:
             raise ServiceError("it is catching up, and over five minutes of blocks behind")
