@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from chainsieve.cli.output import FormatOption, OutputOption, emit
-from chainsieve.cli.tokens import StoreOption
+from chainsieve.cli.service_options import StoreOption
 from chainsieve.progress import log
 
 command = typer.Typer(no_args_is_help=True, help="Swap, roll back or recalibrate served models.")

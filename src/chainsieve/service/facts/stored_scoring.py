@@ -79,7 +79,7 @@ def _assessed(
 ) -> list[Assessment]:
     exposure = Exposure(None, history.network)
     if is_near and lists.block_lists:
-        wider, hubs = _with_surroundings(store, history)
+        wider, hubs = with_surroundings(store, history)
         exposure = exposure_in(wider, history.owners, stopping_at(lists, store, hubs))
     elif brief:
         modelled = scorer.assess(history, history.owners)
@@ -112,7 +112,7 @@ def _checked(
     ]
 
 
-def _with_surroundings(store: Store, history: History) -> tuple[History, set[str]]:
+def with_surroundings(store: Store, history: History) -> tuple[History, set[str]]:
     """With the transfers of the accounts that lead back to listed parties; and the hubs met."""
     met, hubs, listed = set(history.owners), set[str](), list[Account]()
     transfers = latest = history.transfers

@@ -199,5 +199,21 @@ def find_hold(store: Store, hash_: str) -> records.Hold:
     raise NotFoundError(f"no transaction {hash_} was held")
 
 
+def lately_decided(store: Store, limit: int) -> list[records.Hold]:
+    """The holds that were decided last, latest first."""
+    holds = tables.holds.c
+    select = sa.select(*holds[*records.Hold.model_fields]).where(holds.decided.is_not(None))
+    with store.reading() as connection:
+        rows = connection.execute(select.order_by(holds.decided.desc()).limit(limit))
+        return list(map(records.Hold.model_validate, rows))
+
+
+def find_alert(store: Store, id_: int) -> records.Alert:
+    alert = AlertQuery(before=id_ + 1, limit=1).first(store) if 0 <= id_ < 2**53 else None
+    if alert is None or alert.id != id_:
+        raise NotFoundError(f"there is no alert {id_}")
+    return alert
+
+
 def held_count(store: Store) -> int:
     return int(store.look_up("SELECT count(*) FROM holds WHERE state = 'held'")[0][0])

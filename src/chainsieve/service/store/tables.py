@@ -291,6 +291,7 @@ holds = Table(
     Column("nonce_key", Text, nullable=False, server_default=""),  # A user operation's lane.
     Index("holds_by_hash", "hash", unique=True),
     Index("holds_by_sender", "sender", "nonce"),
+    _partial_index("holds_by_decided", "decided", where="decided IS NOT NULL"),
     Index("holds_by_state", "state", "id"),
     sqlite_autoincrement=True,
 )

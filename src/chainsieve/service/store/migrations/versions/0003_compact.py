@@ -152,6 +152,7 @@ def _create_indexes() -> None:
         ("accounts_to_score", "accounts", "last_block", "stale"),
         ("accounts_by_scored", "accounts", "scored", "scored IS NOT NULL"),
         ("accounts_by_hops", "accounts", "hops", "hops IS NOT NULL"),
+        ("holds_by_decided", "holds", "decided", "decided IS NOT NULL"),
         ("alerts_by_sender", "alerts", "sender, id", "sender IS NOT NULL"),
         ("alerts_by_party", "alerts", "party, id", "party IS NOT NULL"),
     ):
