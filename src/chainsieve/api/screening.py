@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from chainsieve.models.model import Model
-from chainsieve.screening.offline import Files, decision_rows, screen_files
+from chainsieve.screening.offline import Files, screen_files
 from chainsieve.screening.policy import Policy
 
 
@@ -27,4 +27,4 @@ def screen(
     URL of a `node`, code is looked up and calls are simulated. The columns are `hash`, `action`,
     `reasons`, `verdict`, `rules`, `from`, `summary`, `changes`, `remedy` and `not_available`.
     """
-    return decision_rows(screen_files(sources, policy, history, models, lists, node, chain))
+    return screen_files(sources, policy, history, models, lists, node, chain).rows

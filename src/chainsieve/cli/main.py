@@ -10,34 +10,12 @@ from typing import Annotated
 import typer
 
 from chainsieve import __version__
+from chainsieve.cli.help import GROUPS, GroupedCommands, with_plain_help
 from chainsieve.cli.text import printable
 from chainsieve.errors import ChainsieveError
 from chainsieve.progress import log
 
-# Each is a module of this package with a `command`: a function, or a Typer app of subcommands.
-COMMANDS = (
-    "score",
-    "history",
-    "check",
-    "trace",
-    "contract",
-    "screen",
-    "lists",
-    "train",
-    "evaluate",
-    "audit",
-    "reproduce",
-    "walk-forward",
-    "drift",
-    "label-next",
-    "serve",
-    "doctor",
-    "backup",
-    "restore",
-    "tokens",
-    "models",
-    "demo",
-)
+COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 
 BAD_INPUT = 2
 
@@ -62,8 +40,9 @@ def _root(
 
 
 def _build(arguments: Sequence[str]) -> typer.Typer:
-    # Tracebacks stay plain: Rich's would print local variables, API keys among them.
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=GroupedCommands, no_args_is_help=True, add_completion=False, rich_markup_mode=None
+    )
     app.callback()(_root)
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         command = import_module(f"chainsieve.cli.{name.replace('-', '_')}").command
@@ -80,7 +59,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.handlers = [_Notes()]
     log.setLevel(logging.INFO)
     try:
-        _build(arguments)(arguments, prog_name="chainsieve")
+        # Not through the app, whose tracebacks would print local variables, API keys among them.
+        with_plain_help(typer.main.get_command(_build(arguments)))(
+            arguments, prog_name="chainsieve"
+        )
     except BrokenPipeError:
         # The reader, such as `head`, has all it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from chainsieve.cli.chain_options import ChainOption
-from chainsieve.cli.output import FailOnOption, FormatOption, OutputOption, chosen_format, emit
+from chainsieve.cli.output import (
+    FailOnOption,
+    FormatOption,
+    OutputOption,
+    chosen_format,
+    emit,
+    wants_findings,
+)
 from chainsieve.cli.screening_options import ModelsOption, PolicyOption
 from chainsieve.findings import REASON_SEPARATOR
 from chainsieve.progress import log
@@ -36,23 +43,18 @@ def command(
     fail_on: FailOnOption = None,
 ) -> None:
     """Say what transactions and signatures do, and what the guard would do with them."""
-    from chainsieve.api.screening import screen
+    import polars as pl
 
-    rows = screen(
-        files,
-        policy=policy,
-        history=history or None,
-        models=model or (),
-        lists=lists,
-        node=node,
-        chain=chain,
+    from chainsieve.screening.offline import screen_files
+
+    detailed = wants_findings(row_format, output)
+    rows, provenance = screen_files(
+        files, policy, history or None, model or (), lists, node, chain, detailed=detailed
     )
     counts = rows["action"].value_counts(sort=True).iter_rows()
     log.info("Screened %d: %s", rows.height, ", ".join(f"{n:,} {action}" for action, n in counts))
     if chosen_format(row_format, output) == "table":
-        import polars as pl
-
-        said = pl.col("summary", "changes", "reasons").replace("", None)
+        said = pl.col("summary", "changes", "reasons", "remedy").replace("", None)
         lines = pl.concat_str(said, separator=REASON_SEPARATOR, ignore_nulls=True)
         rows = rows.select("hash", "action", "verdict", reasons=lines)
-    emit(rows, row_format, output, fail_on=fail_on)
+    emit(rows, row_format, output, fail_on=fail_on, provenance=provenance)

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import polars as pl
 
@@ -19,6 +20,7 @@ from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
 from chainsieve.models.model import Model
 from chainsieve.progress import log
+from chainsieve.provenance import Provenance
 from chainsieve.screening.activity import activity_in
 from chainsieve.screening.case import Moment
 from chainsieve.screening.codes import NewCode
@@ -29,6 +31,7 @@ from chainsieve.screening.gathering import Gatherer, Source
 from chainsieve.screening.memory import Memory
 from chainsieve.screening.node_facts import NodeFacts
 from chainsieve.screening.policy import Policy
+from chainsieve.screening.rows import decision_rows
 from chainsieve.screening.scorers import models_by_subject
 from chainsieve.screening.screener import Screener, Setting, require_chain
 from chainsieve.sources.exports import read_history
@@ -42,10 +45,11 @@ Item = Block | Loose | Request
 Files = files.Source | Iterable[files.Source]
 
 _PATIENCE_SECONDS = 30  # No wallet is waiting for the answer.
-_COLUMNS = (
-    *("hash", "action", "reasons", "verdict", "rules", "from", "summary"),
-    *("changes", "remedy", "not_available"),
-)
+
+
+class Screening(NamedTuple):
+    rows: pl.DataFrame
+    provenance: Provenance
 
 
 def screen_files(
@@ -56,8 +60,10 @@ def screen_files(
     lists: bool,
     node_url: str | None,
     chain: str | int | None,
-) -> Iterator[Decision]:
-    """Judge each request in the light of those before it."""
+    *,
+    detailed: bool = False,
+) -> Screening:
+    """Judge each request in the light of those before it. `detailed` rows are for JSON."""
     if not isinstance(policy, Policy):
         policy = Policy() if policy is None else Policy.load(policy)
     chosen, items = models_by_subject(models), read_transactions(sources)
@@ -67,18 +73,27 @@ def screen_files(
         node = stack.enter_context(Node(node_url)) if node_url else None
         network = _network(items, node, chain)
         in_force, memory = in_force.on_chain(network.id), Memory()
+        used = [contracts.model]
         if history is not None:
-            _study(read_history(history), AccountScorer(chosen.get("accounts")), in_force, memory)
+            accounts = AccountScorer(chosen.get("accounts"))
+            used.append(accounts.model)
+            _study(read_history(history, chain=chain), accounts, in_force, memory)
         facts: list[Source] = [NewCode(lambda: contracts)]
         if node is not None:
             node_facts = NodeFacts(node, network, lambda: contracts)
             facts += node_facts, EarlierPayments(node, network)
             if node_facts.simulation_method() is None:
-                log.warning("Note: not available: %s", NO_SIMULATION)
+                log.warning("Note: going without %s.", NO_SIMULATION)
         screener = Screener(Gatherer(facts, absent=() if node else ("a node",)), memory)
         setting = Setting(network, in_force, policy, Moment(int(time.time())))
-        for order, item in enumerate(items):
-            yield from _screen(item, screener, setting, order, is_bound=bool(node or chain))
+        decisions = (
+            decision
+            for order, item in enumerate(items)
+            for decision in _screen(item, screener, setting, order, is_bound=bool(node or chain))
+        )
+        rows = decision_rows(decisions, detailed=detailed)
+        absent = [*(() if node else ["a node"]), *(a for source in facts for a in source.absent)]
+        return Screening(rows, Provenance.of(used, in_force, absent, network.name))
 
 
 def _network(items: Sequence[Item], node: Node | None, chain: str | int | None) -> Network:
@@ -134,22 +149,3 @@ def _screen(
 
 def _loose(item: Loose) -> tuple[Request, Effects | None, int | None]:
     return Request.of(item.transaction), item.outcome, item.time
-
-
-def decision_rows(decisions: Iterable[Decision]) -> pl.DataFrame:
-    rows = [
-        (
-            decision.request.hash,
-            decision.action.value,
-            decision.reasons,
-            decision.verdict.value,
-            " ".join(dict.fromkeys(finding.id for finding in decision.findings)),
-            decision.request.signer,
-            decision.summary,
-            None if (c := decision.changes) is None else "; ".join(change.text for change in c),
-            next((f.remedy for f in decision.findings if f.remedy), ""),
-            "; ".join(decision.absent),
-        )
-        for decision in decisions
-    ]
-    return pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String), orient="row")
