@@ -1,8 +1,8 @@
 """The delay that the guard adds to a plain payment, and how many it screens in a second.
 
 The node answers at once, so all the delay is the proxy's. The guard's watcher has stored 20
-synthetic payments of each sender. No transaction is sent twice. The proxies take turns, so that
-each meets the same noise.
+synthetic payments of each sender. Every proxy gets the same payments, each once. They take turns,
+so that each meets the same noise.
 """
 
 import itertools
@@ -32,7 +32,11 @@ from chainsieve.sources.node import Node
 
 SENDERS, PAST, CLIENTS, ROUNDS, EACH = 300, 20, 32, 3, 1000
 FIRST_BLOCK, REAL_BLOCKS, BLOCK_SECONDS, UPLOADED_ROWS = 30_000_000, 40, 0.45, 50_000
-PEER = "an aiohttp proxy that decodes with eth-account and calls XGBoost once"
+PEERS = {
+    "peer": "an aiohttp proxy that decodes with eth-account and calls XGBoost once",
+    "asking-peer": "the same, asking the node for the payee's code as the guard does",
+}
+ON_AIOHTTP = "the guard with aiohttp as its client"
 HELPER = sys.executable, "-m", "benchmarks.guard_servers"
 NGINX = """daemon off; master_process off; pid {folder}/nginx.pid; events {{}}
 http {{ access_log off; keepalive_requests 1000000;
@@ -71,14 +75,19 @@ def _blocks(wallets, chance):
     return answers
 
 
-def _payments(wallets, chance, nonces, payee):
-    for nonce in nonces:
+def _request(method, *params):
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    head = "POST / HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n"
+    return f"{head}content-length: {len(body)}\r\n\r\n{body}".encode()
+
+
+def _payments(wallets, chance):
+    for nonce in itertools.count(PAST):
         for wallet in wallets:
-            raw = wallet.sign(nonce, payee(), chance.randrange(10**17, 10**18))
-            call = {"jsonrpc": "2.0", "id": 1, "method": "eth_sendRawTransaction", "params": [raw]}
-            body = json.dumps(call)
-            head = "POST / HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n"
-            yield f"{head}content-length: {len(body)}\r\n\r\n{body}".encode()
+            raw = wallet.sign(
+                nonce, chance.choice(wallets).address, chance.randrange(10**17, 10**18)
+            )
+            yield _request("eth_sendRawTransaction", raw)
 
 
 def _load(port, requests, count, clients=1):
@@ -126,11 +135,13 @@ def _repeating(work):
 
 
 def _export(chance):
-    owner, lines = f"0x{1:040x}", ["hash,timeStamp,from,to,value"]
+    owner, lines = f"0x{1:040x}", ["blockNumber,hash,timeStamp,from,to,value,isError"]
     for row in range(UPLOADED_ROWS):
         parties = owner, f"0x{chance.getrandbits(160):040x}"
         moved = ",".join(parties[:: chance.choice((1, -1))])
-        lines.append(f"{row:#066x},{1_700_000_000 + 60 * row},{moved},{chance.randrange(10**18)}")
+        lines.append(
+            f"{row},{row:#066x},{1_700_000_000 + 60 * row},{moved},{chance.randrange(10**18)},0"
+        )
     return "\n".join(lines).encode()
 
 
@@ -143,9 +154,6 @@ def _await_block(api, node, number):
 def run():
     chance = random.Random(0)
     wallets = [Wallet(f"benchmark {number}", 1) for number in range(SENDERS)]
-    nonces = itertools.count(PAST)
-    known = _payments(wallets, chance, nonces, lambda: chance.choice(wallets).address)
-    strangers = _payments(wallets, chance, nonces, lambda: f"0x{chance.getrandbits(160):040x}")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         blocks, store = Path(folder, "blocks.json"), Path(folder, "store.db")
         blocks.write_text(json.dumps(_blocks(wallets, chance)))
@@ -163,7 +171,8 @@ def run():
         api = stack.enter_context(httpx.Client(base_url=url, headers=headers, timeout=120))
         for number in FIRST_BLOCK - 1, FIRST_BLOCK + PAST - 1:
             _await_block(api, node, number)
-        ports["peer"] = stack.enter_context(server(*HELPER, "peer", "PORT", node.url))
+        for name in PEERS:
+            ports[name] = stack.enter_context(server(*HELPER, name, "PORT", node.url))
         ports["aiohttp"] = stack.enter_context(
             server(*own_home, *HELPER, "guard-on-aiohttp", *serve, "--no-watch")
         )
@@ -173,50 +182,60 @@ def run():
             ports["nginx"] = stack.enter_context(
                 server(nginx, "-e", "stderr", "-c", config, port=port)
             )
-        for port in ports.values():
-            _load(port, known, EACH, CLIENTS)
+        copies = itertools.tee(_payments(wallets, chance), len(ports))
+        payments = dict(zip(ports, copies, strict=True))
 
-        rounds = [{n: _load(p, known, EACH)[0] for n, p in ports.items()} for _ in range(ROUNDS)]
-        direct = np.median([delays["node"] for delays in rounds])
+        def pay(name, clients=1):
+            return _load(ports[name], payments[name], EACH, clients)
 
-        def added(name, share):
-            return np.median([np.percentile(delays[name], share) for delays in rounds]) - direct
+        for name in ports:
+            pay(name, CLIENTS)
+        yield from _delays([{name: pay(name)[0] for name in ports} for _ in range(ROUNDS)])
 
-        for label, share in ("median", 50), ("p99", 99):
-            work = f"Delay added to a plain payment, {label}"
-            yield Figure(work, added("guard", share), "ms", PEER, added("peer", share))
-            if nginx:
-                yield Figure(f"{work}, by nginx, which reads nothing", added("nginx", share), "ms")
-        work = "Delay added, median, with our HTTP client"
-        yield Figure(work, added("guard", 50), "ms", "the guard on aiohttp", added("aiohttp", 50))
-        cold = _load(ports["guard"], strangers, EACH)[0]
-        yield Figure("Delay added if the payee is new, median", np.median(cold) - direct, "ms")
+        names = "guard", "aiohttp", *PEERS
+        rates = [[pay(name, CLIENTS)[1] for name in names] for _ in range(ROUNDS)]
+        ours, *others = np.median(rates, axis=0)
+        for peer, theirs in zip((ON_AIOHTTP, *PEERS.values()), others, strict=True):
+            yield Figure(f"Payments screened for {CLIENTS} clients", ours, "/s", peer, theirs)
+        reads = itertools.repeat(_request("eth_getBlockTransactionCountByHash", ACCEPTED))
+        rates = [
+            [_load(ports[n], reads, EACH, CLIENTS)[1] for n in names[:2]] for _ in range(ROUNDS)
+        ]
+        ours, theirs = np.median(rates, axis=0)
+        yield Figure(f"Reads passed on for {CLIENTS} clients", ours, "/s", ON_AIOHTTP, theirs)
+        yield from _under_load(ports["guard"], payments["guard"], api, node, _export(chance))
 
-        names = "guard", "peer", "aiohttp"
-        rates = [[_load(ports[n], known, EACH, CLIENTS)[1] for n in names] for _ in range(ROUNDS)]
-        ours, theirs, on_aiohttp = np.median(rates, axis=0)
-        work = f"Payments screened for {CLIENTS} clients"
-        yield Figure(work, ours, "/s", PEER, theirs)
-        yield Figure(
-            f"{work}, with our HTTP client", ours, "/s", "the guard on aiohttp", on_aiohttp
-        )
 
-        heads, files = itertools.count(FIRST_BLOCK + PAST), {"files": ("a.csv", _export(chance))}
+def _delays(rounds):
+    direct = np.median([delays["node"] for delays in rounds])
+    for label, share in ("median", 50), ("p99", 99):
+        work = f"Delay added to a plain payment, {label}"
+        added = {
+            name: np.median([np.percentile(delays[name], share) for delays in rounds]) - direct
+            for name in rounds[0]
+        }
+        for name, peer in (PEERS | {"nginx": "nginx, which reads nothing"}).items():
+            if name in added:
+                yield Figure(work, added["guard"], "ms", peer, added[name])
 
-        def mine():
-            node.request("evm_mine", min(next(heads), FIRST_BLOCK + PAST + REAL_BLOCKS - 1))
-            time.sleep(BLOCK_SECONDS)
 
-        def upload():
-            api.post("/histories", files=files).raise_for_status()
+def _under_load(port, payments, api, node, export):
+    heads = itertools.count(FIRST_BLOCK + PAST)
 
-        upload()
-        for during, work in (
-            (f"the watcher reads 300 real transactions every {BLOCK_SECONDS} s", mine),
-            (f"exports of {UPLOADED_ROWS:,} rows are scored", upload),
-        ):
-            signed = iter([next(known) for _ in range(6 * EACH)])
-            with _repeating(work):
-                delays = _load(ports["guard"], signed, 6 * EACH)[0]
-            yield Figure(f"Whole delay at p99 while {during}", np.percentile(delays, 99), "ms")
-        assert api.get("/overview").json()["block"] > FIRST_BLOCK + PAST, "the watcher stood still"
+    def mine():
+        node.request("evm_mine", min(next(heads), FIRST_BLOCK + PAST + REAL_BLOCKS - 1))
+        time.sleep(BLOCK_SECONDS)
+
+    def upload():
+        api.post("/histories", files={"files": ("a.csv", export)}).raise_for_status()
+
+    upload()
+    for during, work in (
+        (f"the watcher reads 300 real transactions every {BLOCK_SECONDS} s", mine),
+        (f"exports of {UPLOADED_ROWS:,} rows are scored", upload),
+    ):
+        signed = iter([next(payments) for _ in range(3 * EACH)])
+        with _repeating(work):
+            delays = _load(port, signed, 3 * EACH)[0]
+        yield Figure(f"Whole delay at p99 while {during}", np.percentile(delays, 99), "ms")
+    assert api.get("/overview").json()["block"] > FIRST_BLOCK + PAST, "the watcher stood still"

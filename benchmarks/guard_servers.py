@@ -1,11 +1,12 @@
 """The guard benchmark's other processes: a node that answers at once, and the peers.
 
-Run as `python -m benchmarks.guard_servers node|peer PORT ARGUMENT`, or with `guard-on-aiohttp` and
-the arguments of `chainsieve`.
+Run as `python -m benchmarks.guard_servers node|peer|asking-peer PORT ARGUMENT`, or with
+`guard-on-aiohttp` and the arguments of `chainsieve`.
 """
 
 import asyncio
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -44,7 +45,7 @@ class InstantNode(asyncio.Protocol):
     def _reply(self, call):
         reply = {"jsonrpc": "2.0", "id": call["id"]}
         match call["method"], call.get("params"):
-            case "eth_sendRawTransaction", _:
+            case "eth_sendRawTransaction" | "eth_getBlockTransactionCountByHash", _:
                 result = ACCEPTED
             case "eth_getCode", _:
                 result = "0x"
@@ -70,7 +71,7 @@ async def node(port, blocks_file):
     await server.serve_forever()
 
 
-async def peer(port, node_url):
+async def peer(port, node_url, asks=False):
     """A simple screening proxy: one decoding, and one XGBoost call on features in memory."""
     import aiohttp
     import xgboost
@@ -90,6 +91,12 @@ async def peer(port, node_url):
         tx = TypedTransaction.from_bytes(HexBytes(call["params"][0]))
         sender = Signature(vrs=tx.vrs()).recover_public_key_from_msg_hash(tx.hash())
         parties = sender.to_canonical_address(), tx.transaction.dictionary["to"]
+        if asks:
+            payee = ["0x" + bytes(parties[1]).hex(), "latest"]
+            question = {"jsonrpc": "2.0", "id": 0, "method": "eth_getCode", "params": payee}
+            async with session.post(node_url, json=question) as answer:
+                if (await answer.json())["result"] != "0x":
+                    return web.json_response({"id": call["id"], "error": {"code": -32003}})
         if booster.inplace_predict(features[[hash(p) % 2000 for p in parties]]).max() > 0.999:
             return web.json_response({"id": call["id"], "error": {"code": -32003}})
         async with session.post(node_url, json=call) as answer:
@@ -135,4 +142,5 @@ if __name__ == "__main__":
     if sys.argv[1] == "guard-on-aiohttp":
         guard_on_aiohttp(sys.argv[2:])
     else:
-        uvloop.run({"node": node, "peer": peer}[sys.argv[1]](int(sys.argv[2]), sys.argv[3]))
+        servers = {"node": node, "peer": peer, "asking-peer": partial(peer, asks=True)}
+        uvloop.run(servers[sys.argv[1]](int(sys.argv[2]), sys.argv[3]))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 from pydantic import Field
@@ -12,7 +12,7 @@ from chainsieve.errors import ChainsieveError
 from chainsieve.findings import Finding, Verdict
 from chainsieve.service.refusals import ConflictError, NotFoundError
 from chainsieve.service.review.addresses import ReviewersLists
-from chainsieve.service.review.holds import Review, held_for
+from chainsieve.service.review.holds import Review
 from chainsieve.service.store import holds
 from chainsieve.service.store.audit import Entry, write_entries
 from chainsieve.service.store.database import Store
@@ -47,18 +47,23 @@ class Decided(Hold):
 
 
 def hold_detail(store: Store, lists: AddressLists, hash_: str) -> HoldDetail:
-    hold = find_hold(store, hash_)
-    if hold.state is not HoldState.HELD:
-        return HoldDetail(**dict(hold), blocked=[], waits_on=[], new_rules=[])
-    row, screening = holds.find_hold(store, hash_), hold.screening or {}
-    parties = [*screening.get("counterparties", ()), *(address for _, address in held_for(row))]
-    blocked = (lists.finding(a) for a in dict.fromkeys(parties) if lists.is_blocked(a))
-    return HoldDetail(
-        **dict(hold),
-        blocked=list(filter(None, blocked)),
-        waits_on=holds.held_before(store, holds.slot_of(row)),
-        new_rules=screening.get("new_rules", []),
-    )
+    return hold_details(store, lists, [find_hold(store, hash_)])[0]
+
+
+def hold_details(store: Store, lists: AddressLists, shown: Sequence[Hold]) -> list[HoldDetail]:
+    earlier = holds.held_before(store, {h.sender for h in shown if h.state is HoldState.HELD})
+    details = []
+    for hold in shown:
+        parties, new_rules = [], []
+        if hold.state is HoldState.HELD:
+            screening = hold.screening or {}
+            flagged = (f.evidence["address"] for f in hold.findings if f.severity is Verdict.HIGH)
+            parties = [*screening.get("counterparties", ()), *flagged]
+            new_rules = screening.get("new_rules", [])
+        hits = (lists.finding(party) for party in dict.fromkeys(parties) if lists.is_blocked(party))
+        obstacles: dict[str, Any] = {"blocked": [*hits], "waits_on": earlier.get(hold.hash, [])}
+        details.append(HoldDetail(**dict(hold), **obstacles, new_rules=new_rules))
+    return details
 
 
 class Decisions:

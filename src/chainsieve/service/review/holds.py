@@ -112,7 +112,7 @@ class Review:
     def _check_turn(self, outlet: Outlet, hold: sa.Row[Any], decision: Decision) -> None:
         """A transaction that cannot be mined now would lie in the pool, and leave unannounced."""
         [expected] = outlet.next_nonces([slot_of(hold)], "pending")
-        earlier = held_before(self._store, slot_of(hold))
+        earlier = held_before(self._store, [hold.sender]).get(hold.hash)
         if expected is not None and expected > hold.nonce:
             self._end_used(outlet, hold)
             raise self._too_late(hold.hash)

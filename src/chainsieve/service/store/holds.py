@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -66,13 +67,15 @@ def holds_at(store: Store, slot: Slot) -> list[HoldSummary]:
     return [HoldSummary(*row) for row in store.look_up(sql, *slot)]
 
 
-def held_before(store: Store, slot: Slot) -> list[str]:
-    """The sender's waiting holds that must go first, in order."""
-    sql = (
-        "SELECT hash FROM holds WHERE sender = ? AND nonce < ? AND nonce_key = ? "
-        "AND state || '' = 'held' ORDER BY nonce"
-    )
-    return [hash_ for (hash_,) in store.look_up(sql, *slot)]
+def held_before(store: Store, senders: Iterable[str]) -> dict[str, list[str]]:
+    """For each waiting hold of these senders, the holds that must go first, in order."""
+    sql = """SELECT sender, nonce_key, nonce, hash FROM wanted CROSS JOIN holds
+        WHERE sender = a AND state || '' = 'held'"""
+    before = {}
+    for _, sequence in groupby(sorted(store.look_up_each(sql, zip(senders))), lambda row: row[:2]):
+        rows = list(sequence)
+        before |= {row[3]: [other[3] for other in rows if other[2] < row[2]] for row in rows}
+    return before
 
 
 def slot_of(hold: sa.Row[Any]) -> Slot:
