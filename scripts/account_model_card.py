@@ -54,7 +54,7 @@ def main(folder):
     )
     histories, accounts, dataset = labelled.histories, labelled.accounts, dataset_of(labelled)
     tokens, start = accounts["tokens_known"].to_numpy(), histories.time_of_event(0)
-    views = {
+    excerpts = {
         "whole": histories.measure(tokens),
         "no token file": histories.measure(tokens & False),
         "first day": histories.between(0, start + DAY).measure(tokens),
@@ -64,11 +64,11 @@ def main(folder):
         "50 dust payments": paid_by_strangers(histories, 50, DUST_ETHER).measure(tokens),
         "50 payments of 0.003": paid_by_strangers(histories, 50, 0.003).measure(tokens),
     }
-    scores = {name: np.full(len(accounts), np.nan) for name in views}
+    scores = {name: np.full(len(accounts), np.nan) for name in excerpts}
 
     def score_excerpts(estimator, fold):
         tested = accounts["address"].is_in(dataset.ids[fold.test].tolist()).to_numpy()
-        for name, measured in views.items():
+        for name, measured in excerpts.items():
             rows = tested & long_enough(measured)
             scores[name][rows] = estimator.predict_proba(measured[rows, : len(FEATURE_NAMES)])[:, 1]
 
@@ -90,7 +90,7 @@ def main(folder):
         row(f"ordinary, {name}", values[~fraud])
         row(f"fraud, {name}", values[fraud])
     row("fraud, began 2020 or later", scores["whole"][fraud & (start >= YEAR_2020)])
-    senders = views["whole"][:, FEATURE_NAMES.index("senders")]
+    senders = excerpts["whole"][:, FEATURE_NAMES.index("senders")]
     row("fraud, under 3 senders", scores["whole"][fraud & (senders < 3)])
     row("fraud, 3 or more senders", scores["whole"][fraud & (senders >= 3)])
 

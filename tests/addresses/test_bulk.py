@@ -49,6 +49,7 @@ def test_own_columns_pass_through_and_a_bad_row_is_reported_in_its_row(cli, tmp_
         "{}\n{}\n",
         "Our customers\n\naddress\n{}\n# checked in May\n{}\n",
         "{},al\n{},bo\n",
+        "address\n\u200e{}\nhttps://explorer.example/address/{}\n",
         "al,{}\nbo,{}\n",
         "customer;wallet\nal;{}\nbo;{}\n",
     ],

@@ -1,5 +1,7 @@
 """Every interface is asked about the same subjects."""
 
+import pytest
+
 from chainsieve.entities.store import AddressList, save_list
 from chainsieve.service.web.access.tokens import Role, add_token
 from tests import synthetic as s
@@ -23,6 +25,7 @@ def by_address(rows):
     return {row["address"]: row["verdict"] for row in rows}
 
 
+@pytest.mark.parametrize("server", ["etherscan"], indirect=True)
 def test_score_check_screen_the_api_and_the_guard_agree(cli, server, chain, start, tmp_path):
     save_list(AddressList.of("ofac", "block", [THIEF, LISTED]))
     save_list(AddressList.of("ours", "allow", [ALLOWED]))

@@ -57,6 +57,7 @@ def test_an_ordinary_history_with_other_evidence(evidence, verdict, said):
     assessment = assess_address(ME, Evidence(of_history(s.wallet(ME)), **evidence), LISTS)
     assert assessment.verdict == verdict
     assert said in assessment.reasons
+    assert all(finding.remedy for finding in assessment.findings if finding.id != "code")
 
 
 def test_an_allow_list_outweighs_the_model_but_not_a_listed_delegate():
@@ -109,7 +110,7 @@ def test_money_from_a_sanctioned_address_raises_the_verdict_unless_lists_are_off
     assert "500.123 ETH" in direct["reasons"]
     assert "9 payments in" in direct["reasons"]
     assert sanctioned in customer["findings"][0]["sentence"]
-    assert all(f["remedy"] for f in direct["findings"] if f["severity"] != "low")
+    assert all(finding["remedy"] for row in (direct, mule) for finding in row["findings"])
     unlisted = cli("score", *files, "--no-lists", "--format", "json").rows
     assert [row["verdict"] for row in unlisted] == ["low", "unknown", "low"]
     assert [row["score"] for row in unlisted] == [r["score"] for r in (direct, mule, customer)]

@@ -191,3 +191,5 @@ def test_names_take_their_category_from_labels_and_wrongdoing_comes_first():
 def test_a_list_is_dated_by_its_data_and_its_notes_are_plain_text():
     listed = read(json.dumps({"name": "a\0b;\nc", "date": "2024-01-02", "addresses": [A]}))
     assert (listed.date, listed.entries[A].note) == ("2024-01-02", "a b c")
+    assert read(f"address,date\n{A},02.01.2024\n{B},15.03.2024\n").date == "2024-03-15"
+    assert read(f"address,date\n{A},soon\n{B},2024-03-15\n").entries[B].date == "2024-03-15"

@@ -116,8 +116,8 @@ def _fan_out(m: Measures) -> str:
         paid += f", {m['top_recipient_share']:.0%} of the value to one"
     if m["senders"] < 2:
         return paid
-    repaid = round(m["two_way_share"] * m["senders"])
-    return f"{paid}, and paid back {repaid or 'none'} of its {m['senders']:,.0f} senders"
+    repaid, senders = round(m["two_way_share"] * m["senders"]), _count(m["senders"], "sender")
+    return f"{paid}, and paid back {repaid or 'none'} of the {senders} who paid more than dust"
 
 
 def _contract_use(m: Measures) -> str:

@@ -42,6 +42,7 @@ _ORDINARY_COLUMNS = np.array([MEASURE_NAMES.index(name) for name in _ORDINARY_ME
 _IF_FLAGGED = (
     "Behaviour is no proof. Confirm who owns it by another channel before dealing with it."
 )
+_IF_LOW = "This is no proof of honesty: fraud with few payers looks ordinary."
 _IF_UNKNOWN = "Give its whole history, or judge it by other means."
 
 Reason = tuple[str, str, Measures]
@@ -105,7 +106,9 @@ class AccountScorer:
         source, findings = self.source, {}
         for index, figures in zip(low.tolist(), _ordinary_figures(features, low), strict=True):
             evidence = dict(zip(_ORDINARY_MEASURES, map(float, figures), strict=True))
-            findings[index] = [Finding(ORDINARY, Verdict.LOW, ordinary(*figures), evidence, source)]
+            findings[index] = [
+                Finding(ORDINARY, Verdict.LOW, ordinary(*figures), evidence, source, _IF_LOW)
+            ]
         largest = _largest_payments(history, features.addresses) if history and len(flagged) else {}
         for index, reasons in zip(flagged.tolist(), self._explain(features, flagged), strict=True):
             verdict = self.model.thresholds.verdict(scores[index])

@@ -4,9 +4,8 @@ Logs say which there may be, and only the contracts' present state says which th
 """
 
 import time
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import IntEnum, StrEnum
+from enum import IntEnum
 from typing import NamedTuple
 
 from chainsieve.addresses.approval_logs import (
@@ -30,6 +29,7 @@ OPEN_APPROVAL = "open-approval"
 _MOST_ASKED = 300
 _MOST_WORDED = 10
 _FAILURES_BEFORE_GIVING_UP = 3
+_IF_UNUSED = "Revoke any approval that you no longer use."
 _UNLIMITED = 2**95  # Some tokens keep allowances in 96 bits.
 
 
@@ -101,7 +101,7 @@ class OpenApproval:
             "transactions": [grant.transaction],
         }
         urgent = self.spender >= Spender.WALLET
-        remedy = "Revoke it now." if urgent else "Revoke it if you no longer use it."
+        remedy = "Revoke it now." if urgent else _IF_UNUSED
         return Finding(OPEN_APPROVAL, Verdict.LOW, sentence, evidence, "", remedy)
 
     def _what(self, network: Network) -> str:
@@ -132,7 +132,7 @@ class Approvals(NamedTuple):
         if parts or not found:
             sentence = ", and ".join(parts) or "no approval is open"
             evidence = {"approvals": [each.evidence for each in rest], "unasked": self.unasked}
-            found.append(Finding("approvals", Verdict.LOW, sentence, evidence))
+            found.append(Finding("approvals", Verdict.LOW, sentence, evidence, "", _IF_UNUSED))
         return found
 
 
@@ -166,8 +166,12 @@ def open_approvals(
             held = _words(source, grant.token, "balanceOf(address)", owner)[0]
             dollars = network.dollars(min(allowance, held), grant.token)
         name = lists.name(grant.spender)
-        found.append(OpenApproval(grant, spenders[grant.spender], name and name.name, allowance, dollars))
-    found.sort(key=lambda each: (each.spender, each.dollars or 0, each.allowance or 0), reverse=True)
+        found.append(
+            OpenApproval(grant, spenders[grant.spender], name and name.name, allowance, dollars)
+        )
+    found.sort(
+        key=lambda each: (each.spender, each.dollars or 0, each.allowance or 0), reverse=True
+    )
     return Approvals(found, max(0, len(grants) - _MOST_ASKED))
 
 
@@ -175,7 +179,9 @@ def _allowance(owner: str, grant: Grant, source: ApprovalSource) -> int:
     token, spender = grant.token, grant.spender
     match grant.kind:
         case ApprovalKind.OPERATOR:
-            return min(1, _words(source, token, "isApprovedForAll(address,address)", owner, spender)[0])
+            return min(
+                1, _words(source, token, "isApprovedForAll(address,address)", owner, spender)[0]
+            )
         case ApprovalKind.NFT:
             return int(
                 _words(source, token, "getApproved(uint256)", grant.token_id)[0] == int(spender, 16)
@@ -197,7 +203,9 @@ def _spender(address: str, source: ApprovalSource, lists: AddressLists) -> Spend
     return Spender.CONTRACT if code and delegate_of(code) is None else Spender.WALLET
 
 
-def _words(source: ApprovalSource, contract: str, signature: str, *arguments: str | int) -> tuple[int, int]:
+def _words(
+    source: ApprovalSource, contract: str, signature: str, *arguments: str | int
+) -> tuple[int, int]:
     """The first two words of a call's answer."""
     answer = source.call(contract, _calldata(signature, *arguments))
     return int.from_bytes(answer[:32]), int.from_bytes(answer[32:64])

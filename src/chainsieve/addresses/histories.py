@@ -19,6 +19,7 @@ NO_EXPOSURE = Finding(
     "no-exposure",
     Verdict.LOW,
     "no substantial money came from a listed address or went to one, in the transfers known",
+    remedy="To see further, give its counterparties' histories too.",
 )
 
 _WHY_PARTIAL = {
@@ -142,15 +143,14 @@ def model_capped(assessment: Assessment) -> Assessment:
 def _without_model(address: str, history: History, lists: AddressLists) -> Assessment:
     """A Bitcoin address is judged by its dealings alone, so `low` needs them all, and lists."""
     if history.transfers.is_empty():
-        finding = Finding(
-            "no-history", Verdict.UNKNOWN, "no history: no transaction of it is known"
-        )
+        sentence, remedy = "no history: no transaction of it is known", "Check its spelling."
+        finding = Finding("no-history", Verdict.UNKNOWN, sentence, remedy=remedy)
     elif cut := history.partial.get(address):
         finding = _partial_finding(cut)
     else:
         verdict = Verdict.LOW if lists.block_lists else Verdict.UNKNOWN
         sentence = "a Bitcoin address is judged by its dealings with listed ones, not by a model"
-        finding = Finding("no-model", verdict, sentence)
+        finding = Finding("no-model", verdict, sentence, remedy="Keep the lists up to date.")
     return Assessment(address, finding.severity, None, (finding,))
 
 

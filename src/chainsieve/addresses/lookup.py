@@ -148,4 +148,4 @@ def code_evidence(address: str, chain: ChainReader, contracts: ContractScorer) -
 
 
 def _caveat(sentence: str) -> Finding:
-    return Finding("caveat", Verdict.LOW, sentence)
+    return Finding("caveat", Verdict.LOW, sentence, remedy="Another server may have the rest.")

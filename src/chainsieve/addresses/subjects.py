@@ -10,7 +10,12 @@ import polars as pl
 
 from chainsieve.assessment_rows import FINDINGS, findings_json
 from chainsieve.entities.columns import PLAIN, holds_addresses
-from chainsieve.entities.notation import EXPECTED, is_any_address, normal_address, normal_addresses
+from chainsieve.entities.notation import (
+    ADDRESS_INSIDE,
+    EXPECTED,
+    normal_address,
+    normal_addresses,
+)
 from chainsieve.errors import InputError
 from chainsieve.findings import Finding, Verdict
 from chainsieve.progress import log
@@ -19,6 +24,7 @@ from chainsieve.tables.reading import read_table
 from chainsieve.tables.table import Table, column_key
 
 _HEADING = re.compile(r"(?i)addr|wallet|account")
+_ADDRESS_LIKE = re.compile(rf"^0[xX]|{ADDRESS_INSIDE.pattern}")
 _MOST_TITLES = 20
 _NOT_AN_ADDRESS = Finding(
     "not-an-address",
@@ -46,7 +52,7 @@ class Subjects:
         if source is not None:
             table, column = _address_table(source)
             cells = table.frame[column]
-            normal, extra = normal_addresses(cells), table.frame.drop(column)
+            normal, extra = _addresses_in(cells), table.frame.drop(column)
             _report_bad_rows(table, normal)
             if extra.width:
                 extra = pl.concat([extra.clear(len(given)), extra])
@@ -99,6 +105,17 @@ def subjects_of(addresses: AddressChoice) -> Subjects:
     )
 
 
+def _addresses_in(cells: pl.Series) -> pl.Series:
+    """A link, markup or an invisible character round an address must not hide it from the lists."""
+    addresses = normal_addresses(cells)
+    if cells.dtype != pl.String or not addresses.has_nulls():
+        return addresses
+    places = addresses.is_null().arg_true()
+    inside = cells[places].str.replace_all(r"\p{Cf}", "").str.extract_all(ADDRESS_INSIDE.pattern)
+    sole = pl.select(pl.when(inside.list.len() == 1).then(inside.list.first())).to_series()
+    return addresses.scatter(places, normal_addresses(sole))
+
+
 def _is_first(texts: pl.Series) -> pl.Series:
     """Most files repeat nothing, which hashes show in a fraction of the time."""
     if texts.hash().n_unique() == len(texts):
@@ -111,7 +128,7 @@ def _address_table(source: Source) -> tuple[Table, str]:
     table = read_table(file, surplus=True)
     titles = table.frame.columns
     is_lone = len(titles) == 1 and not _HEADING.search(titles[0])
-    if is_lone or any(is_any_address(title) or title.lower().startswith("0x") for title in titles):
+    if is_lone or any(map(_ADDRESS_LIKE.search, titles)):
         table = read_table(file, header=False, surplus=True)
     column = table.find("address") or _address_column(table)
     if table.frame.width == 1 and table.frame[column].dtype == pl.String:
@@ -131,7 +148,7 @@ def _is_remark(lines: pl.Series) -> pl.Series:
     """Comments, and a heading with the titles above it."""
     remarks = lines.str.starts_with("#").fill_null(False)
     for row, line in enumerate(lines.head(_MOST_TITLES)):
-        if is_any_address(line or ""):
+        if _ADDRESS_LIKE.search(line or ""):
             break
         if _HEADING.search(line or ""):
             remarks = remarks.scatter(list(range(row + 1)), True)

@@ -60,8 +60,8 @@ def not_listed(lists: AddressLists) -> Finding:
     if not names:
         sentence, remedy = "no block list was checked", "Run `chainsieve lists update`."
         return Finding(NOT_LISTED, Verdict.LOW, sentence, {"lists": names}, "", remedy)
-    sentence = f"on no block list ({', '.join(names)})"
-    return Finding(NOT_LISTED, Verdict.LOW, sentence, {"lists": names})
+    sentence, remedy = f"on no block list ({', '.join(names)})", "Keep the lists up to date."
+    return Finding(NOT_LISTED, Verdict.LOW, sentence, {"lists": names}, "", remedy)
 
 
 def _without_history(address: str, evidence: Evidence) -> Assessment:

@@ -15,6 +15,7 @@ from chainsieve.entities.notation import normal_addresses
 from chainsieve.entities.store import AddressList, Entry, ListKind, list_name, plain_note, today
 from chainsieve.errors import InputError
 from chainsieve.progress import log
+from chainsieve.tables.cells import to_times
 from chainsieve.tables.files import Source
 from chainsieve.tables.table import Table, column_key
 
@@ -60,19 +61,17 @@ def _rows(table: Table, chosen: str) -> pl.DataFrame:
     """`address`, and what the other columns say of it."""
     others = [each for each in table.frame.columns if each != chosen]
     names = [found for each in _NAME_COLUMNS if (found := table.find(each)) in others]
-
-    def first(role: re.Pattern[str]) -> pl.Expr:
-        columns = [each for each in others if role.fullmatch(column_key(each))]
-        return pl.coalesce(*(_text(table, each) for each in columns), pl.lit(None, pl.String))
-
+    dates, chains = (
+        [each for each in others if role.fullmatch(column_key(each))] for role in (DATE, CHAIN)
+    )
     addresses = normal_addresses(table.frame[chosen])
     _report_skipped(table, chosen, addresses.is_null() & table.frame[chosen].is_not_null())
     rows = addresses.to_frame("address").with_columns(
         note=_joined(table, [each for each in others if is_a(NOTE, each)]),
         tags=_joined(table, [each for each in others if is_a(TAGS, each)]),
         name=pl.coalesce(*(_text(table, each) for each in names), pl.lit("")),
-        date=first(DATE).str.extract(f"^({_DAY})"),
-        chain=first(CHAIN),
+        date=_days(table, dates[0]) if dates else pl.lit(None, pl.String),
+        chain=_text(table, chains[0]) if chains else pl.lit(None, pl.String),
     )
     return rows.drop_nulls("address")
 
@@ -152,6 +151,15 @@ def _report_skipped(table: Table, column: str, skipped: pl.Series) -> None:
         cell = str(table.frame[column][row])[:80]
         first = table.error(row, f"{cell!r} is no Ethereum or Bitcoin address")
         log.warning("Skipped %s%s", first, f", and {count - 1:,} more like it" if count > 1 else "")
+
+
+def _days(table: Table, column: str) -> pl.Expr:
+    """The entries' dates. One that cannot be read is no reason to leave its address unlisted."""
+    try:
+        return pl.from_epoch(pl.lit(to_times(table, column))).dt.to_string("%Y-%m-%d")
+    except InputError as error:
+        log.warning("%s. Only dates written as 2024-01-31 are kept.", error)
+        return _text(table, column).str.extract(f"^({_DAY})")
 
 
 def _newest(days: pl.Series) -> str | None:
