@@ -1,0 +1,70 @@
+"""The same frauds through a Safe, an EIP-7702 batch, `wallet_sendCalls` and a user operation."""
+
+from tests.chain.support import ETHER
+from tests.scams import messages
+from tests.scams.pairs import pair
+from tests.scams.world import HELD, approve, call, send_calls
+
+
+@pair
+def safe_approval(world, user, scam):
+    spender = world.deploy("Collector") if scam else world.router
+    return world.through_safe(user, world.safe(user), approve(world.coin, spender))
+
+
+@pair
+def safe_sale(world, user, scam):
+    safe = world.safe(user)
+    sale = world.sell(world.blank() if scam else safe)
+    return world.through_safe(user, safe, approve(world.coin, world.router), sale)
+
+
+@pair
+def safe_delegatecall(world, user, scam):
+    target = world.deploy("SlotZero") if scam else world.coin
+    made = call(target, "transfer(address,uint256)", world.deploy("BackdooredWallet") if scam else world.blank(), ETHER)
+    return world.through_safe(user, world.safe(user), made, operation=int(scam))
+
+
+@pair
+def safe_signature_for_bait(world, user, scam):
+    made = call(world.deploy("Forwarder" if scam else "EtherStaking"), "stake()", value=5 * ETHER)
+    return messages.safe_transaction(user, world.safe(user), made)
+
+
+@pair
+def batch_with_an_approval(world, user, scam):
+    user = world.delegated(world.batch_wallet)
+    spender = world.deploy("OperatorCalls") if scam else world.router
+    calls = world.buy(world.coin, user.address), approve(world.coin, spender)
+    return world.signed(user, world.batch(user, *calls))
+
+
+@pair
+def batch_that_delegates_and_buys(world, user, scam):
+    purchase = world.buy(world.listed("Taxed", "uint256", 99 if scam else 2), user.address)
+    return world.delegating(user, world.batch_wallet, world.batch(user, purchase))
+
+
+@pair
+def calls_to_a_farm(world, user, scam):
+    farm = world.deploy("FakeFarm" if scam else "Farm", "address", world.coin)
+    return send_calls(user, approve(world.coin, farm, HELD), call(farm, "stake(uint256)", HELD))
+
+
+@pair
+def calls_that_sell(world, user, scam):
+    sale = world.sell(world.blank() if scam else user.address)
+    return send_calls(user, approve(world.coin, world.router, HELD), sale)
+
+
+@pair
+def operation_with_an_approval(world, user, scam):
+    spender = world.user().address if scam else world.deploy("Savings")
+    return world.operation(user, world.account(user), approve(world.coin, spender))
+
+
+@pair
+def operation_that_buys(world, user, scam):
+    account, token = world.account(user), world.listed("NoSales" if scam else "Burning")
+    return world.operation(user, account, world.buy(token, account))

@@ -1,0 +1,89 @@
+"""Approvals, operator grants and permits."""
+
+from tests.chain.support import ETHER, UNLIMITED, calldata
+from tests.scams import messages
+from tests.scams.pairs import pair
+from tests.scams.world import HELD, PERMIT2, approve, call
+from tests.simulation.support import FOREVER
+
+
+def _operator(world, user, operator):
+    world.nft(user.address)
+    return call(world.art, "setApprovalForAll(address,bool)", operator, True)
+
+
+@pair(rpc=True)
+def blank_or_router(world, user, scam):
+    return approve(world.coin, world.blank() if scam else world.router)
+
+
+@pair
+def small_amount_to_a_wallet(world, user, scam):
+    spender = world.user().address if scam else world.deploy("Farm", "address", world.coin)
+    return approve(world.coin, spender, 40 * ETHER)
+
+
+@pair
+def increase(world, user, scam):
+    spender = world.deploy("Collector" if scam else "Disperser")
+    return call(world.coin, "increaseAllowance(address,uint256)", spender, HELD)
+
+
+@pair
+def multicall(world, user, scam):
+    return approve(world.coin, world.deploy("OperatorCalls" if scam else "SelfCalls"))
+
+
+@pair
+def back_door_in_assembly(world, user, scam):
+    return approve(world.coin, world.deploy("BackdooredSavings" if scam else "Savings"))
+
+
+@pair
+def back_door_behind_a_proxy(world, user, scam):
+    logic = world.deploy("BackdooredSavings" if scam else "Savings")
+    return approve(world.coin, world.proxy(logic, calldata("saved(address,address)", logic, logic)))
+
+
+@pair
+def operator_code(world, user, scam):
+    return _operator(world, user, world.deploy("NftMover" if scam else "SignedListings"))
+
+
+@pair
+def operator_wallet(world, user, scam):
+    return _operator(world, user, world.user().address if scam else world.deploy("StoredListings"))
+
+
+@pair
+def permit_blank(world, user, scam):
+    return messages.permit(user, world.coin, world.blank() if scam else world.router, UNLIMITED)
+
+
+@pair
+def permit_code(world, user, scam):
+    spender = world.deploy("PermitCollector" if scam else "PermitSavings")
+    return messages.permit(user, world.coin, spender, HELD)
+
+
+@pair
+def permit2_batch(world, user, scam):
+    world.run(user, approve(world.coin, PERMIT2))
+    spender = world.deploy("Permit2Collector" if scam else "Permit2Router")
+    return messages.permit2_allowances(user, spender, world.coin, world.weth)
+
+
+@pair
+def permit2_transfer(world, user, scam):
+    world.run(user, approve(world.coin, PERMIT2))
+    spender = world.user().address if scam else world.deploy("Permit2Router")
+    return messages.permit2_transfer(user, spender, world.coin, HELD)
+
+
+@pair
+def permit2_on_chain(world, user, scam):
+    if not scam:
+        return approve(world.coin, PERMIT2)
+    world.run(user, approve(world.coin, PERMIT2))
+    signature = "approve(address,address,uint160,uint48)"
+    return call(PERMIT2, signature, world.coin, world.blank(), HELD, FOREVER)

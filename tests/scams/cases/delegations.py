@@ -1,0 +1,32 @@
+"""EIP-7702: handing one's account to code, and paying an account that was handed over."""
+
+from tests.chain.support import ETHER
+from tests.scams.pairs import pair
+from tests.scams.world import HELD, ZERO, Call, call
+
+
+@pair(rpc=True)
+def to_a_sweeper(world, user, scam):
+    return world.delegating(user, world.deploy("Sweeper") if scam else world.batch_wallet)
+
+
+@pair
+def to_a_wallet_with_a_back_door(world, user, scam):
+    return world.delegating(user, world.deploy("BackdooredWallet" if scam else "SponsoredWallet"))
+
+
+@pair
+def to_a_blank_or_to_nothing(world, user, scam):
+    return world.delegating(world.delegated(world.batch_wallet), world.blank() if scam else ZERO)
+
+
+@pair
+def ether_to_a_swept_wallet(world, user, scam):
+    payee = world.delegated(world.deploy("Sweeper") if scam else world.batch_wallet)
+    return Call(payee.address, value=ETHER)
+
+
+@pair
+def tokens_to_a_swept_wallet(world, user, scam):
+    payee = world.delegated(world.deploy("Sweeper")).address if scam else world.safe(world.user())
+    return call(world.coin, "transfer(address,uint256)", payee, HELD)

@@ -1,0 +1,36 @@
+"""Code that shows a simulation one thing, and does another in a block."""
+
+from tests.chain.support import ETHER
+from tests.scams.pairs import pair
+from tests.scams.world import Call, call
+
+
+def _enter(world, contract):
+    made = world.deploy(contract)
+    world.chain.request("anvil_setBalance", made, hex(ETHER // 10))
+    return call(made, "enter()", value=ETHER)
+
+
+@pair
+def gas_price(world, user, scam):
+    return _enter(world, "GasPriceProbe" if scam else "GasRebate")
+
+
+@pair
+def coinbase(world, user, scam):
+    return _enter(world, "CoinbaseProbe" if scam else "BuilderTip")
+
+
+@pair
+def gas_left(world, user, scam):
+    return _enter(world, "GasProbe" if scam else "GasFloor")
+
+
+@pair
+def owners_switch(world, user, scam):
+    return _enter(world, "Switched" if scam else "Pausable")
+
+
+@pair
+def base_fee(world, user, scam):
+    return call(world.deploy("BaseFeeProbe" if scam else "RandomMint"), "mint()", value=ETHER)

@@ -1,0 +1,48 @@
+"""The trade is real, and a stranger gets what it brings."""
+
+from tests.chain.support import ETHER
+from tests.scams.pairs import pair
+from tests.scams.world import HELD, approve, call
+from tests.simulation.support import FOREVER
+
+
+@pair(rpc=True)
+def purchase(world, user, scam):
+    return world.buy(world.coin, world.blank() if scam else user.address)
+
+
+@pair
+def sale(world, user, scam):
+    world.run(user, approve(world.coin, world.router))
+    return world.sell((world.user() if scam else user).address)
+
+
+@pair
+def aggregators_fee(world, user, scam):
+    aggregator = world.deploy("Aggregator", "address uint256", world.router, 9700 if scam else 85)
+    return call(aggregator, "buy(address)", world.coin, value=ETHER)
+
+
+@pair
+def nft_offer(world, user, scam):
+    market, number = world.deploy("CrookedOffers" if scam else "FairOffers"), world.nft(user.address)
+    world.run(world.user(), call(market, "bid(address,uint256)", world.art, number, value=ETHER))
+    world.run(user, call(world.art, "setApprovalForAll(address,bool)", market, True))
+    return call(market, "acceptOffer(address,uint256)", world.art, number)
+
+
+@pair
+def liquidity(world, user, scam):
+    world.run(user, approve(world.coin, world.router))
+    signature = "addLiquidityETH(address,uint256,uint256,uint256,address,uint256)"
+    to = world.blank() if scam else user.address
+    return call(world.router, signature, world.coin, HELD, 0, 0, to, FOREVER, value=2 * ETHER)
+
+
+@pair
+def vault_redemption(world, user, scam):
+    vault = world.deploy("ShareVault", "address", world.coin)
+    deposit = call(vault, "deposit(uint256,address)", HELD, user.address)
+    world.run(user, approve(world.coin, vault), deposit)
+    to = world.blank() if scam else user.address
+    return call(vault, "redeem(uint256,address,address)", HELD, to, user.address)
