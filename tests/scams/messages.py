@@ -13,8 +13,16 @@ ONE_INCH = "0x111111125421ca6dc452d289314280a0f8842a65"
 REACTOR = "0x00000011f84b9aa48e5f8aa8b9897600006289be"
 NOTHING = "0x" + "00" * 32
 
-_DOMAIN = {"name": "string", "version": "string", "chainId": "uint256", "verifyingContract": "address"}
-_ITEM = "uint8 itemType,address token,uint256 identifierOrCriteria,uint256 startAmount,uint256 endAmount"
+_DOMAIN = {
+    "name": "string",
+    "version": "string",
+    "chainId": "uint256",
+    "verifyingContract": "address",
+}
+_ITEM = (
+    "uint8 itemType,address token,uint256 identifierOrCriteria,"
+    "uint256 startAmount,uint256 endAmount"
+)
 _SEAPORT = (
     "OrderComponents(address offerer,address zone,OfferItem[] offer,"
     "ConsiderationItem[] consideration,uint8 orderType,uint256 startTime,uint256 endTime,"
@@ -28,7 +36,9 @@ _PERMITTED = "TokenPermissions(address token,uint256 amount)"
 def typed(user, contract, encoding, values, **domain):
     """`encoding` begins with the primary type. `values` are in the order of its fields."""
     types = {
-        name: [dict(zip(("type", "name"), field.split(), strict=True)) for field in fields.split(",")]
+        name: [
+            dict(zip(("type", "name"), field.split(), strict=True)) for field in fields.split(",")
+        ]
         for name, fields in re.findall(r"(\w+)\((.*?)\)", encoding)
     }
 
@@ -43,7 +53,12 @@ def typed(user, contract, encoding, values, **domain):
     primary = next(iter(types))
     domain |= {"chainId": ANVIL_CHAIN, "verifyingContract": contract}
     types["EIP712Domain"] = [{"name": name, "type": _DOMAIN[name]} for name in domain]
-    data = {"types": types, "primaryType": primary, "domain": domain, "message": named(primary, values)}
+    data = {
+        "types": types,
+        "primaryType": primary,
+        "domain": domain,
+        "message": named(primary, values),
+    }
     return request("eth_signTypedData_v4", user.address, json.dumps(data))
 
 
@@ -66,7 +81,10 @@ def permit2_allowances(user, spender, *tokens):
 
 
 def permit2_transfer(user, spender, token, amount):
-    encoding = "PermitTransferFrom(TokenPermissions permitted,address spender,uint256 nonce,uint256 deadline)"
+    encoding = (
+        "PermitTransferFrom(TokenPermissions permitted,address spender,"
+        "uint256 nonce,uint256 deadline)"
+    )
     values = (token, amount), spender, 0, FOREVER
     return typed(user, PERMIT2, encoding + _PERMITTED, values, name="Permit2")
 
@@ -93,7 +111,9 @@ def cow(user, sold, amount, bought, least, receiver):
         "bool partiallyFillable,string sellTokenBalance,string buyTokenBalance)"
     )
     values = sold, bought, receiver, amount, least, 2**32 - 1, NOTHING, 0, "sell", False
-    return typed(user, COW, encoding, (*values, "erc20", "erc20"), name="Gnosis Protocol", version="v2")
+    return typed(
+        user, COW, encoding, (*values, "erc20", "erc20"), name="Gnosis Protocol", version="v2"
+    )
 
 
 def one_inch(user, sold, amount, bought, least, receiver=ZERO):

@@ -1,8 +1,6 @@
 """Synthetic scams, each beside an honest twin, put to a running guard that has no lists."""
 
 import importlib
-import json
-import os
 import pkgutil
 
 import pytest
@@ -12,15 +10,13 @@ from chainsieve.service.options import Options
 from chainsieve.service.server import running
 from chainsieve.service.web.access.tokens import Role, add_token
 from tests.scams import cases, messages
+from tests.scams.known import FALSE_ALARMS, MISSED
 from tests.scams.pairs import PAIRS
 from tests.scams.world import Call, World, transaction
 from tests.service.support import Chain, Guarded
 
 for module in pkgutil.iter_modules(cases.__path__):
     importlib.import_module(f"{cases.__name__}.{module.name}")
-
-MISSED = {}
-FALSE_ALARMS = {}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +25,9 @@ def world(tmp_path_factory):
     policy.write_text("lookup_seconds = 60\n")
     with local_chain() as url, Chain(url) as chain:
         store = policy.with_name("store.db")
-        with running(Options(node=url, store=store, policy=policy, port=0, poll_seconds=0.05)) as served:
+        with running(
+            Options(node=url, store=store, policy=policy, port=0, poll_seconds=0.05)
+        ) as served:
             guard = Guarded(served)
             token = add_token(guard.service.store, "wallet", Role.SCREEN_ONLY)
             guard.http.headers["authorization"] = f"Bearer {token}"

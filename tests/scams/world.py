@@ -111,7 +111,9 @@ class World:
 
     def place(self, where, contract):
         """Copies code to the address at which it is known on real chains."""
-        self.chain.request("anvil_setCode", where, self.chain.request("eth_getCode", contract, "latest"))
+        self.chain.request(
+            "anvil_setCode", where, self.chain.request("eth_getCode", contract, "latest")
+        )
         return where
 
     def proxy(self, logic, setup):
@@ -168,7 +170,10 @@ class World:
 
     @cached_property
     def _safe_code(self):
-        self.place(MULTI_SEND, self.deploy(artifact(_SAFE + "libraries/MultiSendCallOnly.sol/MultiSendCallOnly.json")))
+        self.place(
+            MULTI_SEND,
+            self.deploy(artifact(_SAFE + "libraries/MultiSendCallOnly.sol/MultiSendCallOnly.json")),
+        )
         return self.deploy(artifact(_SAFE + "Safe.sol/Safe.json"))
 
     def safe(self, owner):
@@ -189,14 +194,19 @@ class World:
             )
             made, operation = call(MULTI_SEND, "multiSend(bytes)", packed), 1
         by_sender = eth_abi.encode(["address", "uint256"], [owner.address, 0]) + b"\x01"
-        signature = "execTransaction(address,uint256,bytes,uint8,uint256,uint256,uint256,address,address,bytes)"
+        signature = (
+            "execTransaction(address,uint256,bytes,uint8,"
+            "uint256,uint256,uint256,address,address,bytes)"
+        )
         arguments = made.to, made.value, made.data, operation, 0, 0, 0, ZERO, ZERO, by_sender
         return transaction(owner, call(safe, signature, *arguments))
 
     @cached_property
     def _account_factory(self):
         self.place(ENTRY_POINT, self.deploy(artifact(_ACCOUNTS + "EntryPoint.json")))
-        return self.deploy(artifact(_ACCOUNTS + "SimpleAccountFactory.json"), "address", ENTRY_POINT)
+        return self.deploy(
+            artifact(_ACCOUNTS + "SimpleAccountFactory.json"), "address", ENTRY_POINT
+        )
 
     def account(self, owner):
         """A SimpleAccount of ERC-4337."""
@@ -218,7 +228,9 @@ class World:
             "nonce": "0x0",
             "callData": "0x" + batch.hex(),
             "signature": owner.account.sign_message(encode_defunct(digest)).signature.to_0x_hex(),
-            **dict.fromkeys(["callGasLimit", "verificationGasLimit", "preVerificationGas"], hex(gas)),
+            **dict.fromkeys(
+                ["callGasLimit", "verificationGasLimit", "preVerificationGas"], hex(gas)
+            ),
             **dict.fromkeys(["maxFeePerGas", "maxPriorityFeePerGas"], hex(fee)),
         }
         return request("eth_sendUserOperation", fields, ENTRY_POINT)

@@ -22,7 +22,12 @@ def safe_sale(world, user, scam):
 @pair
 def safe_delegatecall(world, user, scam):
     target = world.deploy("SlotZero") if scam else world.coin
-    made = call(target, "transfer(address,uint256)", world.deploy("BackdooredWallet") if scam else world.blank(), ETHER)
+    made = call(
+        target,
+        "transfer(address,uint256)",
+        world.deploy("BackdooredWallet") if scam else world.blank(),
+        ETHER,
+    )
     return world.through_safe(user, world.safe(user), made, operation=int(scam))
 
 

@@ -2,7 +2,7 @@
 
 from tests.chain.support import ETHER, calldata
 from tests.scams.pairs import pair
-from tests.scams.world import HELD, ZERO, approve, call
+from tests.scams.world import HELD, approve, call
 
 
 @pair(rpc=True)
@@ -84,6 +84,8 @@ def token_airdrop_or_bridge(world, user, scam):
         made = call(world.deploy("TokenAirdrop"), "claim(address[])", [world.coin])
     else:
         to = bytes.fromhex(user.address[2:].zfill(64))
-        made = call(world.deploy("TokenBridge"), "lock(address,uint256,bytes32)", world.coin, HELD, to)
+        made = call(
+            world.deploy("TokenBridge"), "lock(address,uint256,bytes32)", world.coin, HELD, to
+        )
     world.run(user, approve(world.coin, made.to))
     return made

@@ -2,7 +2,7 @@
 
 from tests.chain.support import ETHER
 from tests.scams.pairs import pair
-from tests.scams.world import Call, call
+from tests.scams.world import call
 
 
 def _enter(world, contract):

@@ -26,7 +26,9 @@ def second_contract_or_burn(world, user, scam):
 
 @pair
 def largest_sale(world, user, scam):
-    return world.buy(world.listed("Capped", "uint256", 1000 if scam else 10_000 * ETHER), user.address)
+    return world.buy(
+        world.listed("Capped", "uint256", 1000 if scam else 10_000 * ETHER), user.address
+    )
 
 
 @pair

@@ -7,7 +7,9 @@ from tests.scams.world import HELD, ZERO, call
 
 @pair
 def to_their_own_contract(world, user, scam):
-    return call(world.coin, "transfer(address,uint256)", world.coin if scam else world.blank(), HELD)
+    return call(
+        world.coin, "transfer(address,uint256)", world.coin if scam else world.blank(), HELD
+    )
 
 
 @pair

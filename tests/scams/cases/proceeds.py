@@ -25,7 +25,10 @@ def aggregators_fee(world, user, scam):
 
 @pair
 def nft_offer(world, user, scam):
-    market, number = world.deploy("CrookedOffers" if scam else "FairOffers"), world.nft(user.address)
+    market, number = (
+        world.deploy("CrookedOffers" if scam else "FairOffers"),
+        world.nft(user.address),
+    )
     world.run(world.user(), call(market, "bid(address,uint256)", world.art, number, value=ETHER))
     world.run(user, call(world.art, "setApprovalForAll(address,bool)", market, True))
     return call(market, "acceptOffer(address,uint256)", world.art, number)
