@@ -36,6 +36,9 @@ class Absent(NamedTuple):
     why: str
 
 
+_GAPS = Missing, Absent
+
+
 class Source(Protocol):
     """Answers the questions on its topics. One that it leaves out is simply not known."""
 
@@ -96,22 +99,33 @@ class Gatherer:
         gaps: dict[Question, Missing | Absent] = {}
         case = replace(case, facts=Facts(answers))
         trial = Trial(case.request.calls, tuple(memory.pending(case.signer)))
-        for _ in range(_MOST_ROUNDS):
+
+        def settle(case: Case, questions: Iterable[tuple[Question, bool]]) -> Case | None:
+            """The case with the answers to those that are new, or `None` if none is."""
             new = []
-            for question, could_stop in self._questions(case, policy, trial, answers):
+            for question, could_stop in questions:
                 if question not in vital:
                     new.append(question)
-                vital[question] = could_stop or vital.get(question, False)
+                    vital[question] = could_stop
+                elif could_stop:
+                    vital[question] = True
             if not new:
-                break
+                return None
             found = self.ask(new, deadline)
             for question in new:
                 answer = found.get(question)
-                if isinstance(answer, Missing | Absent):
+                if isinstance(answer, _GAPS):
                     gaps[question] = answer
                     answer = answer.partial if isinstance(answer, Missing) else None
-                answers[question] = memory.recall(question, answer)
-            case = _refined(case, {question: answers[question] for question in new})
+                found[question] = answers[question] = memory.recall(question, answer)
+            return _refined(case, found)
+
+        for _ in range(_MOST_ROUNDS):
+            if not (settled := settle(case, self._questions(case, policy, trial, answers))):
+                break
+            # A plain payment's effect is certain, so it need not cost the rules another round.
+            certain = (q for q in self._simulation(settled, trial) if _is_certain(q))
+            case = settle(settled, ((question, False) for question in certain)) or settled
         unchecked: dict[str, None] = {}
         spared = dict.fromkeys(self._absences(case))
         for question, gap in gaps.items():
@@ -137,28 +151,37 @@ class Gatherer:
             if intent.maybe_token_zero and not case.is_priced(intent.asset):
                 # A revocation must pass, so only one that would be rejected waits for the answer.
                 yield Question(Topic.IS_NFT, intent.asset), case.lists.is_blocked(intent.party)
-        if not case.is_mined and Topic.SIMULATION in self._source_of:
-            yield from ((question, not passes) for question in _simulation(case, trial))
+        for question in self._simulation(case, trial):
+            yield question, not passes
         if Topic.TOKEN in self._source_of:
             yield from ((Question(Topic.TOKEN, asset), False) for asset in _unnamed(case))
         for rule, settings in () if passes else policy.rules_for(case):
-            could_stop = policy.can_stop(rule)
-            first = list(rule.needs(case, settings)) if rule.needs else []
-            yield from ((question, could_stop) for question in first)
-            if rule.needs_next and all(question in answered for question in first):
-                yield from ((question, could_stop) for question in rule.needs_next(case, settings))
+            if rule.needs is None and rule.needs_next is None:
+                continue
+            could_stop, is_ready = policy.can_stop(rule), True
+            for question in rule.needs(case, settings) if rule.needs else ():
+                is_ready = is_ready and question in answered
+                yield question, could_stop
+            for question in rule.needs_next(case, settings) if is_ready and rule.needs_next else ():
+                yield question, could_stop
 
-
-def _simulation(case: Case, trial: Trial) -> Iterator[Question]:
-    if not trial.calls or not case.intents:
-        return
-    [first, *others] = trial.calls
-    if first.to and not (others or first.data or first.authorizations):
-        yield Question(Topic.CODE, first.to)
-        if (code := case.facts.code(first.to)) is None:
+    def _simulation(self, case: Case, trial: Trial) -> Iterator[Question]:
+        if case.is_mined or Topic.SIMULATION not in self._source_of:
             return
-        trial = trial._replace(runs_code=code.is_contract or code.delegate is not None)
-    yield Question(Topic.SIMULATION, trial)
+        if not trial.calls or not case.intents:
+            return
+        [first, *others] = trial.calls
+        if first.to and not (others or first.data or first.authorizations):
+            yield Question(Topic.CODE, first.to)
+            if (code := case.facts.code(first.to)) is None:
+                return
+            if not code.is_contract and code.delegate is None:
+                trial = Trial(trial.calls, runs_code=False)
+        yield Question(Topic.SIMULATION, trial)
+
+
+def _is_certain(question: Question) -> bool:
+    return question.topic is Topic.SIMULATION and not question.subject.runs_code
 
 
 def _unnamed(case: Case) -> list[str]:
