@@ -1,10 +1,12 @@
 import random
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.addresses.histories import assess_histories
+from chainsieve.addresses.rows import listed_rows
 from chainsieve.addresses.scoring import account_rows
 from chainsieve.addresses.verdict import Evidence, assess_address
 from chainsieve.chain.networks import network_of
@@ -92,7 +94,7 @@ def test_rows_made_a_table_at_a_time_equal_those_made_one_by_one(seed, chain):
         [
             *LISTS.lists,
             AddressList.of("scams", "block", [scammer, owners[2]]),
-            AddressList.of("ours", "allow", owners[3:4]),
+            AddressList.of("ours", "allow", [owners[3], owners[8]]),
             AddressList.of("markets", "names", owners[4:5], Category.EXCHANGE),
         ]
     )
@@ -101,6 +103,17 @@ def test_rows_made_a_table_at_a_time_equal_those_made_one_by_one(seed, chain):
     assert rows.rows() == detailed.drop("findings").rows()
     assert {"low", "unknown", "high"} <= set(rows["verdict"])
     assert rows["reasons"].str.contains("trained on mainnet").any() == (chain != 1)
+
+
+def test_lists_decide_on_the_rows_of_a_table_model_too():
+    rows = pl.DataFrame(
+        {"address": [THIEF.upper(), ME, None], "verdict": ["low"] * 3, "reasons": ["", "calm", ""]}
+    )
+    assert listed_rows(rows, LISTS).drop("address").rows() == [
+        ("high", LISTS.finding(THIEF).sentence),
+        ("low", "calm"),
+        ("low", ""),
+    ]
 
 
 def test_money_from_a_sanctioned_address_raises_the_verdict_unless_lists_are_off(cli, sanctioned):

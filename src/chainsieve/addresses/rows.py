@@ -1,12 +1,11 @@
 """The one verdict as rows, for jobs with too many accounts to make objects of them all.
 
-Most accounts have only the model's verdict and perhaps some exposure, and stay in the table.
-The rest go through the same functions as a single address does.
+Victims and cut histories are few, and go through the same functions as a single address does.
+The rest stay in the table, and a test holds the two ways equal.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-import msgspec
 import polars as pl
 
 from chainsieve.accounts.features import AccountFeatures
@@ -63,16 +62,19 @@ def verdict_rows(
     if detailed:
         return address_rows(map(assess, scorer.assess_features(features)), lists, detailed=True)
     names = lists.names_of(accounts)
-    named = accounts.filter(names.is_not_null())
-    notable = [*found, *history.partial, *lists.listed_among(accounts), *named]
-    usual = _usual_rows(rows, exposed.sentences, history, lists)
-    return _reassessed(rows, accounts, notable, assess, usual).with_columns(name=names)
+    services = list(filter(lists.is_trusted, accounts.filter(names.is_not_null())))
+    usual = _usual_rows(rows, exposed.sentences, history, lists, services)
+    return _reassessed(rows, [*found, *history.partial], assess, usual).with_columns(name=names)
 
 
 def _usual_rows(
-    rows: pl.DataFrame, exposure: pl.DataFrame, history: History, lists: AddressLists
+    rows: pl.DataFrame,
+    exposure: pl.DataFrame,
+    history: History,
+    lists: AddressLists,
+    services: list[str],
 ) -> pl.DataFrame:
-    """What `with_history` and `assess_address` make of an account that is on no list."""
+    """What `with_history` and `assess_address` make of a whole history that shows no victim."""
     levels = Verdict.HIGH.value, Verdict.ELEVATED.value, Verdict.LOW.value
     for level in levels:
         said = exposure.filter(severity=level).group_by("address")
@@ -87,21 +89,39 @@ def _usual_rows(
         .then(pl.lit(Verdict.ELEVATED.value))
         .otherwise("verdict")
     )
-    is_low = verdict == Verdict.LOW.value
+    rows = rows.join(_hits(rows["address"], lists), on="address", how="left", maintain_order="left")
+    is_low = (verdict == Verdict.LOW.value) & pl.col("listed").is_null()
+    traced = ~pl.col("address").is_in(services) & bool(lists.block_lists)
     reasons = pl.concat_str(
+        "hits",
         high,
         pl.when(modelled == Verdict.HIGH.value).then("reasons"),
         elevated,
         pl.when(modelled == Verdict.ELEVATED.value).then("reasons"),
         low,
         pl.when(modelled < Verdict.ELEVATED.value).then("reasons"),
-        pl.when(is_low, low.is_null(), bool(lists.block_lists)).then(pl.lit(NO_EXPOSURE.sentence)),
+        pl.when(is_low, low.is_null(), traced).then(pl.lit(NO_EXPOSURE.sentence)),
         *(pl.lit(caveat.sentence) for caveat in training_caveats(history.network)),
         pl.when(is_low).then(pl.lit(not_listed(lists).sentence)),
         separator=REASON_SEPARATOR,
         ignore_nulls=True,
     )
-    return rows.select("address", verdict.alias("verdict"), "score", reasons.alias("reasons"))
+    return rows.select(
+        "address",
+        pl.coalesce("listed", verdict).alias("verdict"),
+        "score",
+        reasons.alias("reasons"),
+    )
+
+
+def _hits(addresses: pl.Series, lists: AddressLists) -> pl.DataFrame:
+    """Each listed `address`, the verdict that being `listed` gives it, and its `hits` in words."""
+    listed = [
+        with_lists(Assessment(address, Verdict.UNKNOWN), lists)
+        for address in lists.listed_among(addresses)
+    ]
+    rows = assessment_rows(listed, "address")
+    return rows.select("address", listed="verdict", hits="reasons")
 
 
 def listed_rows(rows: pl.DataFrame, lists: AddressLists) -> pl.DataFrame:
@@ -109,23 +129,28 @@ def listed_rows(rows: pl.DataFrame, lists: AddressLists) -> pl.DataFrame:
     if not lists or "address" not in rows.columns:
         return rows
     addresses = normal_addresses(rows["address"])
-    listed = lists.listed_among(addresses.drop_nulls())
-    return _reassessed(rows, addresses, listed, lambda scored: with_lists(scored, lists), rows)
+    hits = _hits(addresses.drop_nulls(), lists)
+    hits = addresses.to_frame("address").join(hits, on="address", how="left", maintain_order="left")
+    reasons = pl.col("reasons").replace("", None)
+    joined = pl.concat_str(hits["hits"], reasons, separator=REASON_SEPARATOR, ignore_nulls=True)
+    return rows.with_columns(
+        verdict=hits["listed"].cast(rows.schema["verdict"]).fill_null(rows["verdict"]),
+        reasons=pl.when(hits["hits"].is_null()).then("reasons").otherwise(joined),
+    )
 
 
 def _reassessed(
     rows: pl.DataFrame,
-    addresses: pl.Series,
     chosen: Collection[str],
     assess: Callable[[Assessment], Assessment],
     otherwise: pl.DataFrame,
 ) -> pl.DataFrame:
-    """`otherwise`, with the verdict and reasons that `assess` gives the chosen addresses' rows."""
-    places = places_of(chosen, addresses)
-    picked = rows.select(addresses.alias("address"), "verdict", "score", "reasons")[places]
+    """`otherwise`, with the verdict and reasons that `assess` gives the chosen accounts' rows."""
+    places = places_of(chosen, rows["address"])
+    picked = rows[places]
     assessments = []
     for address, word, score, text in picked.iter_rows():
-        said = (Finding("", Verdict(word), text, {}, SOURCE),) if text else ()
+        said = (Finding("", Verdict(word), text, {}, SOURCE),)
         assessments.append(assess(Assessment(address, Verdict(word), score, said)))
     new = assessment_rows(assessments, "address").select("verdict", "reasons")
     return overwritten(otherwise, places, new)
@@ -140,7 +165,10 @@ def overwritten(rows: pl.DataFrame, places: pl.Series, new: pl.DataFrame) -> pl.
     if places.is_empty():
         return rows
     order = pl.int_range(rows.height, dtype=pl.UInt32, eager=True)
-    order = order.scatter(places, pl.int_range(new.height, dtype=pl.UInt32, eager=True) + rows.height)
+    order = order.scatter(
+        places, pl.int_range(new.height, dtype=pl.UInt32, eager=True) + rows.height
+    )
     return rows.with_columns(
-        pl.concat([rows[cells.name], cells.cast(rows.schema[cells.name])]).gather(order) for cells in new
+        pl.concat([rows[cells.name], cells.cast(rows.schema[cells.name])]).gather(order)
+        for cells in new
     )
