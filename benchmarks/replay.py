@@ -40,13 +40,14 @@ _GRANTS = Act.APPROVE, Act.DELEGATE
 
 def replayed(data: Path, every: int = 1, first: int = 0) -> Iterator[Decision]:
     """The decision on each transaction, but for approvals to an address that the data lacks."""
-    codes = pl.read_parquet(data / "contracts" / "in_use.parquet", columns=["address", "bytecode"])
+    in_use = pl.scan_parquet(data / "contracts" / "in_use.parquet").select("addresses", "bytecode")
+    codes = {at: code for copies, code in in_use.collect().iter_rows() for at in copies}
     scorer = ContractScorer()
     scorer.warm_up()
     with lzma.open(data / "replay" / "blocks.jsonl.xz") as lines:
         for order, line in enumerate(lines):
             if order % every == first:
-                yield from _replay(json.loads(line), dict(codes.iter_rows()), scorer)
+                yield from _replay(json.loads(line), codes, scorer)
 
 
 def _replay(entry: dict, codes: dict[str, str], scorer: ContractScorer) -> Iterator[Decision]:
