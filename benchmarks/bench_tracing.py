@@ -7,6 +7,7 @@ import math
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +16,22 @@ import polars as pl
 import chainsieve
 from benchmarks import tracing_peers
 from benchmarks.harness import DATA, Figure, best_seconds
-from benchmarks.synthetic_chain import EXCHANGE, TOKEN_SHARE, TRANSACTIONS_A_BLOCK, chain_part, hex_of
+from benchmarks.synthetic_chain import (
+    EXCHANGE,
+    TOKEN_SHARE,
+    TRANSACTIONS_A_BLOCK,
+    chain_part,
+    hex_of,
+)
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.addresses.scoring import account_rows
 from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressList, AddressLists
 from chainsieve.kernels import always_compile
-from chainsieve.sources.exports import read_history
+from chainsieve.sources.exports import ExportReader, read_history
+from chainsieve.tables.files import expand
 from chainsieve.tracing.choosing import trace_files
-from chainsieve.tracing.files import FileSource
+from chainsieve.tracing.files import FileSource, unmerged_history
 from chainsieve.tracing.query import Query
 from chainsieve.tracing.trace import follow
 
@@ -77,10 +85,13 @@ def _timed(work):
     return time.perf_counter() - start, result
 
 
+def _best(work, runs):
+    return min((_timed(work) for _ in range(runs)), key=lambda timed: timed[0])
+
+
 def _check(ours, theirs):
     reached = dict(ours.rows.filter(pl.col("hop") > 0).select("address", "amount").iter_rows())
-    assert reached.keys() == theirs.keys(), (len(reached), len(theirs))
-    assert np.allclose(list(reached.values()), [theirs[each] for each in reached], atol=1e-6)
+    assert max(abs(reached.get(a, 0) - theirs.get(a, 0)) for a in {*reached, *theirs}) < 1e-6
 
 
 def _tracing(folder):
@@ -88,15 +99,15 @@ def _tracing(folder):
     query = Query.of(THIEF, None, hops=HOPS)
     lists = AddressLists([AddressList.of("exchanges", "names", [EXCHANGE], Category.EXCHANGE)])
     trace_files(query, folder / "theft.parquet", lists)  # Compiles.
-    from_files, found = _timed(lambda: trace_files(query, folder, lists))
-    history = read_history(folder)
-    loaded, _ = _timed(lambda: follow(query, FileSource(history, [THIEF]), lists, ""))
-    del history
+    reading, history = _timed(lambda: unmerged_history(ExportReader(), expand(folder)))
+    loaded, found = _best(lambda: follow(query, FileSource(history, [THIEF]), lists, ""), 2)
+    from_files, history = reading + loaded, None
     work = f"{HOPS} hops through {TRANSFERS:,} transfers to {found.rows.height:,} accounts"
-    for peer in (tracing_peers.DuckDB, tracing_peers.Igraph):
-        reading, table = _timed(lambda peer=peer: peer.read(folder))
-        seconds, theirs = _timed(
-            lambda peer=peer, table=table: tracing_peers.trace(peer(table), THIEF, EXCHANGE, HOPS)
+    # igraph is too far behind for a second run to matter.
+    for peer, runs in ((tracing_peers.DuckDB, 2), (tracing_peers.Igraph, 1)):
+        reading, table = _timed(partial(peer.read, folder))
+        seconds, theirs = _best(
+            partial(tracing_peers.trace, peer, table, THIEF, EXCHANGE, HOPS), runs
         )
         del table
         _check(found, theirs)

@@ -96,8 +96,9 @@ class Igraph:
         return found
 
 
-def trace(peer, thief, exchange, hops):
-    """The ether that reached each account."""
+def trace(tool, table, thief, exchange, hops):
+    """The ether that reached each account, in a table that the tool has read."""
+    peer = tool(table)
     marks, reached = defaultdict(list), defaultdict(float)
     for _, block, is_out, other, ether in peer.entries([thief]):
         if is_out:
@@ -106,7 +107,9 @@ def trace(peer, thief, exchange, hops):
         totals = {account: sum(ether for _, ether in each) for account, each in marks.items()}
         for account, ether in totals.items():
             reached[account] += ether
-        going = [a for a, ether in totals.items() if ether * _PRICE >= LEAST_DOLLARS and a != exchange]
+        going = [
+            a for a, ether in totals.items() if ether * _PRICE >= LEAST_DOLLARS and a != exchange
+        ]
         if hop < hops:
             marks = _shared_out(peer.entries(going), marks)
     return reached
@@ -116,7 +119,12 @@ def _shared_out(entries, marks):
     onward, current = defaultdict(list), None
     for account, block, is_out, other, ether in entries:
         if account != current:
-            current, balance, held, waiting = account, 0.0, 0.0, sorted(marks[account], reverse=True)
+            current, balance, held, waiting = (
+                account,
+                0.0,
+                0.0,
+                sorted(marks[account], reverse=True),
+            )
         while waiting and waiting[-1][0] <= block:
             held += waiting.pop()[1]
         if not is_out:

@@ -9,11 +9,11 @@ from chainsieve.chain_settings import find_network
 from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
 from chainsieve.sources.explorer import Explorer, ExplorerSettings
-from chainsieve.sources.exports import ExportReader, history_of
+from chainsieve.sources.exports import ExportReader
 from chainsieve.tables.files import expand
 from chainsieve.tables.reading import Source as File
 from chainsieve.tracing.esplora import Esplora
-from chainsieve.tracing.files import FileSource
+from chainsieve.tracing.files import FileSource, unmerged_history
 from chainsieve.tracing.query import BUDGET, Query
 from chainsieve.tracing.results import Trace
 from chainsieve.tracing.sources import EXPLORER_ROWS, RemoteSource
@@ -39,7 +39,7 @@ def trace_files(
     if query.on_bitcoin:
         raise InputError("Bitcoin is traced through Esplora, not files. Other hashes start with 0x")
     reader = ExportReader(chain)
-    history = history_of(reader, reader.read(expand(files)))
+    history = unmerged_history(reader, expand(files))
     if not query.subjects:
         query = replace(query, addresses=history.owners)
     names = ", ".join(dict.fromkeys(PurePath(export.name).name for export in reader.exports))

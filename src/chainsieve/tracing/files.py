@@ -1,6 +1,7 @@
-"""A history in memory as a source. Only the rows that a trace asks for are ever parsed."""
+"""Files as a source. Only the rows that a trace asks for are merged and made into payments."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +9,29 @@ import polars as pl
 
 from chainsieve.accounts.arrays import keys
 from chainsieve.accounts.measures import Array
-from chainsieve.kernels import kernel
 from chainsieve.sources.block_times import estimate_times
-from chainsieve.sources.transfers import Cut, History
+from chainsieve.sources.exports import ExportReader, complete
+from chainsieve.sources.layouts import Holds
+from chainsieve.sources.merging import ORIGIN, count_once
+from chainsieve.sources.transfers import SCHEMA, Cut, History, Kind
+from chainsieve.tables.files import Opened
 from chainsieve.tracing.parties import profiles_of
 from chainsieve.tracing.payments import all_in_blocks, payments_of
+from chainsieve.tracing.searching import SearchedColumn, in_parallel
 
-_FILTER_BITS = 20  # Small enough to stay in the processor's cache.
-_SAMPLED_ROWS = 2_000
+_SAMPLED_ROWS = 1_000
+
+
+def unmerged_history(reader: ExportReader, files: Iterable[Opened]) -> History:
+    """The files' history, whose transfers have an `ORIGIN` and are not yet counted once."""
+    parts = defaultdict(list)
+    for holds, rows in reader.read(files):
+        parts[holds].append(rows)
+    whole = {holds: pl.concat(frames) for holds, frames in parts.items()}
+    if (rows := whole.get(Holds.TRANSFERS)) is None:
+        return reader.history(SCHEMA.to_frame())
+    completed = complete(rows, whole.get(Holds.RECEIPTS), whole.get(Holds.BLOCKS))
+    return reader.history(completed.with_columns(rows[ORIGIN]))
 
 
 class FileSource:
@@ -27,63 +43,46 @@ class FileSource:
             times = pl.Series(estimate_times(transfers, history.network))
             transfers = transfers.with_columns(time=times, block=pl.lit(None, pl.Int64))
         self.network = history.network
-        self._history = replace(history, transfers=transfers)
-        self._senders, self._recipients, self._transactions = (
-            keys(transfers[column]) for column in ("from", "to", "hash")
-        )
+        self._whole, self._transfers = history, transfers
+        self._sides = in_parallel(SearchedColumn, (transfers["from"], transfers["to"]))
+        # Where all transfers are normal, a transaction has no rows but the one that was found.
+        several = (transfers["kind"] != Kind.NORMAL.value).any()
+        self._hashes = SearchedColumn(transfers["hash"]) if several else None
         self._starts = keys(pl.Series(list(starts), dtype=pl.String))
 
     def history(self, addresses: Sequence[str]) -> History:
         wanted = keys(pl.Series(addresses, dtype=pl.String))
-        sides = [_rows_among(side, wanted) for side in (self._senders, self._recipients)]
-        rows = np.concatenate(self._without_hubs(*sides))
-        hashes = self._transactions[rows]
-        unhashed = keys(pl.Series([None], dtype=pl.String))[0]
-        others = _rows_among(self._transactions, hashes[hashes != unhashed])
-        whole = self._history
+        found = in_parallel(lambda side: side.rows_by_key(wanted), self._sides)
+        rows = np.concatenate(self._without_hubs(wanted, found))
+        if self._hashes:
+            hashes = keys(self._transfers["hash"].gather(rows).drop_nulls())
+            rows = np.concatenate([rows, self._hashes.rows_by_key(np.unique(hashes))[0]])
         # An account's own export holds only a part of its counterparties' histories.
-        unowned = set(addresses).difference(whole.owners) if whole.owners else ()
-        partial = {**dict.fromkeys(unowned, Cut.ROW_LIMIT), **whole.partial}
-        return replace(whole, transfers=whole.transfers[np.union1d(rows, others)], partial=partial)
+        owners = self._whole.owners
+        unowned = set(addresses).difference(owners) if owners else ()
+        partial = {**dict.fromkeys(unowned, Cut.ROW_LIMIT), **self._whole.partial}
+        return replace(self._whole, transfers=self._rows(rows), partial=partial)
 
     def transaction(self, hash_: str, /) -> History:
-        rows = _rows_among(self._transactions, keys(pl.Series([hash_])))
-        return replace(self._history, transfers=self._history.transfers[rows])
+        rows = (self._transfers["hash"] == hash_).arg_true().to_numpy()
+        return replace(self._whole, transfers=self._rows(rows))
 
-    def _without_hubs(self, sent: Array, received: Array) -> list[Array]:
-        sides = [
-            pl.DataFrame({"row": rows, "account": accounts[rows]})
-            for rows, accounts in ((sent, self._senders), (received, self._recipients))
+    def _rows(self, rows: Array) -> pl.DataFrame:
+        taken = self._transfers[np.unique(rows)]
+        return count_once(taken) if ORIGIN in taken.columns else taken
+
+    def _without_hubs(self, wanted: Array, sides: list[tuple[Array, Array]]) -> list[Array]:
+        """Each side's rows, given with the place of their account among the wanted."""
+        counts = sum(np.bincount(places, minlength=len(wanted)) for _, places in sides)
+        busy = (counts > 4 * _SAMPLED_ROWS) & ~np.isin(wanted, self._starts)
+        if not busy.any():
+            return [rows for rows, _ in sides]
+        sampled = pl.int_range(pl.len()).over("place") < _SAMPLED_ROWS
+        samples = [
+            pl.DataFrame({"row": rows, "place": places}).filter(busy[places]).filter(sampled)["row"]
+            for rows, places in sides
         ]
-        counts = pl.concat(sides)["account"].value_counts()
-        busy = counts.filter(pl.col("count") > 2 * _SAMPLED_ROWS)["account"]
-        if (busy := busy.filter(~busy.is_in(self._starts))).is_empty():
-            return [sent, received]
-        sampled = pl.int_range(pl.len()).over("account") < _SAMPLED_ROWS
-        sides = [side.with_columns(sampled=sampled) for side in sides]
-        sample = pl.concat(sides).filter("sampled", pl.col("account").is_in(busy.implode()))
-        transfers = self._history.transfers[sample["row"].unique().sort()]
-        payments = payments_of(transfers, self.network, by_block=False, substantial=True)
-        hubs = profiles_of(payments).filter("hub", pl.col("account").is_in(busy.implode()))
-        kept = pl.col("sampled") | ~pl.col("account").is_in(hubs["account"].implode())
-        return [side.filter(kept)["row"].to_numpy() for side in sides]
-
-
-def _rows_among(column: Array, wanted: Array) -> Array:
-    """Where the column holds one of these keys."""
-    passing = np.zeros(1 << _FILTER_BITS, np.bool_)
-    passing[wanted & (len(passing) - 1)] = True
-    found = np.empty(len(column) + 1, np.int64)
-    found = found[: _pass_filter.sized(len(column) / 3)(column, passing, found)]
-    exact: Array = found[pl.Series(column[found]).is_in(pl.Series(wanted).implode()).to_numpy()]
-    return exact
-
-
-@kernel()
-def _pass_filter(column: Array, passing: Array, found: Array) -> int:
-    """List the rows whose key has the low bits of a wanted one. Returns how many there are."""
-    mask, count = len(passing) - 1, 0
-    for row in range(len(column)):
-        found[count] = row
-        count += int(passing[column[row] & mask])
-    return count
+        sample = pl.concat(samples).to_numpy()
+        payments = payments_of(self._rows(sample), self.network, by_block=False, substantial=True)
+        hubs = busy & np.isin(wanted, profiles_of(payments).filter("hub")["account"])
+        return [sample, *(rows[~hubs[places]] for rows, places in sides)]

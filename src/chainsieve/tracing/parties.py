@@ -7,15 +7,18 @@ import polars as pl
 
 from chainsieve.accounts.arrays import keys
 from chainsieve.entities.categories import Category
-from chainsieve.entities.lists import AddressLists, ListKind
+from chainsieve.entities.lists import AddressLists, ListKind, Name
 from chainsieve.tracing.payments import DUST_DOLLARS
 
 # Before a Bitcoin transaction's id, these stand in for the party to it that has no address.
 COINJOIN, MINED = "coinjoin:", "mined:"
-_STAND_INS = {COINJOIN: ("CoinJoin", Category.MIXER), MINED: ("Block reward", Category.PROTOCOL)}
+_STAND_INS = {
+    COINJOIN: Name("CoinJoin", Category.MIXER, "built-in"),
+    MINED: Name("Block reward", Category.PROTOCOL, "built-in"),
+}
 
-ALLOWED = "allow-listed"
-_CATEGORY = pl.Enum([*(category.value for category in Category), ALLOWED])
+_ALLOWED = "allow-listed"
+_CATEGORY = pl.Enum([*(category.value for category in Category), _ALLOWED])
 
 # Strangers can give an account many payers, but only its owner can give it many payees.
 HUB_PARTIES = 50
@@ -37,9 +40,9 @@ class Parties:
         everyone = (a for each in lists.lists if each.kind == ListKind.ALLOW for a in each.entries)
         listed = everyone if among is None else lists.listed_among(among)
         allowed = pl.Series("address", list(filter(lists.is_allowed, listed)), pl.String)
-        services = [named, allowed.to_frame().with_columns(category=pl.lit(ALLOWED))]
+        services = [named, allowed.to_frame().with_columns(category=pl.lit(_ALLOWED))]
         if among is not None:
-            for prefix, (name, category) in _STAND_INS.items():
+            for prefix, (name, category, *_) in _STAND_INS.items():
                 found = among.filter(among.str.starts_with(prefix)).to_frame("address")
                 services.append(
                     found.with_columns(category=pl.lit(category.value), name=pl.lit(name))
@@ -56,11 +59,9 @@ class Parties:
         return pl.concat([self.blocked, self.services])
 
 
-def stand_in_names(addresses: pl.Series) -> pl.Series:
-    """The name of each that is a stand-in, or null."""
-    names = {prefix: name for prefix, (name, _) in _STAND_INS.items()}
-    prefixes = addresses.str.extract("^([a-z]+:)")
-    return prefixes.replace_strict(names, default=None, return_dtype=pl.String).cast(pl.String)
+def stand_in(address: str) -> Name | None:
+    """Its name, if it stands in for a party with no address."""
+    return _STAND_INS.get(address[: address.find(":") + 1])
 
 
 def _keyed(frames: list[pl.DataFrame]) -> pl.DataFrame:

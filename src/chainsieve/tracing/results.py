@@ -8,7 +8,7 @@ import polars as pl
 from chainsieve.chain.networks import Network
 from chainsieve.entities.lists import AddressLists
 from chainsieve.sources.transfers import ETHER
-from chainsieve.tracing.parties import stand_in_names
+from chainsieve.tracing.parties import stand_in
 from chainsieve.tracing.query import Query
 
 FLOW_COLUMNS = (
@@ -59,9 +59,12 @@ def tables_of(
     )
     rows = _with_stops(_reached(moved, ends, query.backward), ends, query.least_dollars, network)
     addresses = rows["address"]
+    stand_ins = pl.Series(
+        [name and name.name for name in map(stand_in, addresses)], dtype=pl.String
+    )
     blocked = lists.blocked_frame(addresses.unique()).select("address", "list", note="name")
     rows = (
-        rows.with_columns(name=lists.names_of(addresses).fill_null(stand_in_names(addresses)))
+        rows.with_columns(name=lists.names_of(addresses).fill_null(stand_ins))
         .join(blocked, on="address", how="left")
         .sort(
             "hop",

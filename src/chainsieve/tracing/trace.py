@@ -13,7 +13,7 @@ from chainsieve.progress import progress
 from chainsieve.sources.transfers import Cut, History
 from chainsieve.tracing import starts
 from chainsieve.tracing.attribution import attribute, marks_on
-from chainsieve.tracing.parties import ALLOWED, Parties, profiles_of
+from chainsieve.tracing.parties import profiles_of, stand_in
 from chainsieve.tracing.payments import all_in_blocks, payments_of
 from chainsieve.tracing.query import Query
 from chainsieve.tracing.results import FLOW_COLUMNS, Stop, Trace, tables_of
@@ -188,13 +188,9 @@ def _unless_partial(stop: Stop, history: History) -> pl.Expr:
 
 def _services(lists: AddressLists, addresses: pl.Series) -> dict[str, str]:
     """The category of each that is a service. A sanctioned mixer is a mixer still."""
-    parties = Parties.of(lists, addresses)
-    named = parties.services.filter(pl.col("category") != ALLOWED).select("address", "category")
-    services = {ZERO_ADDRESS: Category.TOKEN.value, **dict(named.iter_rows())}
-    for address in parties.blocked["address"]:
-        if (name := lists.name(address)) and name.is_service:
-            services[address] = name.category.value
-    return services
+    names = ((address, lists.name(address) or stand_in(address)) for address in addresses)
+    services = {address: name.category.value for address, name in names if name and name.is_service}
+    return {ZERO_ADDRESS: Category.TOKEN.value, **services}
 
 
 def _with_seen_stops(marks: pl.DataFrame, payments: pl.DataFrame, history: History) -> pl.DataFrame:
