@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-import chainsieve
 from benchmarks import tracing_peers
 from benchmarks.harness import DATA, Figure, best_seconds
 from benchmarks.synthetic_chain import (
@@ -23,14 +22,16 @@ from benchmarks.synthetic_chain import (
     chain_part,
     hex_of,
 )
+from chainsieve.accounts.features import account_features
 from chainsieve.accounts.scorer import AccountScorer
-from chainsieve.addresses.scoring import account_rows
+from chainsieve.addresses.rows import verdict_rows
 from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressList, AddressLists
 from chainsieve.kernels import always_compile
 from chainsieve.sources.exports import ExportReader, read_history
 from chainsieve.tables.files import expand
 from chainsieve.tracing.choosing import trace_files
+from chainsieve.tracing.exposure import exposure_findings
 from chainsieve.tracing.files import FileSource, unmerged_history
 from chainsieve.tracing.query import Query
 from chainsieve.tracing.trace import follow
@@ -120,12 +121,17 @@ def _exposure():
     history, scorer = read_history(folders), AccountScorer()
     frauds = pl.read_csv(folders[0] / "labels.csv", infer_schema=False).filter(label="1")["address"]
     listed = AddressLists([AddressList.of("frauds", "block", frauds, Category.SCAM)])
-    without, with_lists = (
-        best_seconds(lambda lists=lists: account_rows(history, None, scorer, lists), repeats=2)
-        for lists in (AddressLists(), listed)
-    )
+    features = account_features(history)
+
+    def rows(exposed):
+        exposure = (
+            exposure_findings(history.transfers, listed, history.network) if exposed else None
+        )
+        return verdict_rows(features, history, scorer, listed, exposure=exposure)
+
+    without, exposed_too = (best_seconds(partial(rows, each), repeats=2) for each in (False, True))
     work = f"{history.transfers.height:,} real transfers, with {len(frauds):,} frauds listed"
-    yield Figure(f"What exposure adds to `score`: {work}", with_lists - without, "s")
+    yield Figure(f"What exposure adds to `score`: {work}", exposed_too - without, "s")
 
 
 def run():

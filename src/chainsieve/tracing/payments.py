@@ -43,50 +43,35 @@ def payments_of(
     | `debits`, `credits` | False where a swap's row stands for that side of this one |
     """
     assets = _assets(network)
-    moves = (
-        transfers.lazy()
-        .select(
-            *("from", "to", "hash", "nonce", "asset", "decimals", "failed"),
-            pl.Series("time", estimate_times(transfers, network)),
-            sender=keys(transfers["from"]),
-            recipient=keys(transfers["to"]),
-            pool=keys(transfers["asset"]),
-            transaction=_transactions(transfers),
-            block=pl.col("block").fill_null(0) if by_block else pl.lit(0, pl.Int64),
-            value=pl.col("value").cast(pl.Float64),
-            normal=pl.col("kind") == Kind.NORMAL.value,
-            call=pl.col("call").fill_null(False),
-        )
-        .collect()
+    pools = pl.Series(keys(transfers["asset"]))
+    places = pools.replace_strict(assets["key"], range(assets.height), default=None)
+    known = assets.select(pl.exclude("key").gather(places.cast(pl.UInt32)))
+    decimals = pl.coalesce("decimals", known["decimals"], 0)
+    amount = pl.col("value").cast(pl.Float64) / pl.lit(10.0).pow(decimals)
+    # Leaving rows out copies every column, so it is done once, at the end.
+    rows = transfers.select(
+        *("from", "to", "hash", "nonce", "asset"),
+        time=estimate_times(transfers, network),
+        sender=keys(transfers["from"]),
+        recipient=keys(transfers["to"]),
+        transaction=_transactions(transfers),
+        amount=pl.when("failed").then(0.0).otherwise(amount.clip(0, _LARGEST_AMOUNT)),
+        pool=known["pool"].fill_null(pools),
+        call=pl.col("call").fill_null(False),
+        signed=pl.col("kind") == Kind.NORMAL.value,
+        order=pl.col("block").fill_null(0) * (1 << _TIME_BITS) if by_block else pl.lit(0, pl.Int64),
+    ).with_columns(
+        order=pl.col("order") + pl.col("time"),
+        dollars=pl.col("amount") * known["dollars"],
+        signed=_signed(),
     )
-    signers = moves.lazy().filter("normal").select("transaction", signer="sender")
-
-    def known(column: str) -> pl.Expr:
-        return pl.col("pool").replace_strict(assets["key"], assets[column], default=None)
-
-    decimals = pl.coalesce("decimals", known("decimals"), 0)
-    payments = (
-        moves.lazy()
-        .filter(~pl.col("failed"), pl.col("value") > 0, pl.col("sender") != pl.col("recipient"))
-        .drop_nulls(["from", "to", "asset"])
-        .with_columns(
-            amount=(pl.col("value") / pl.lit(10.0).pow(decimals)).clip(0, _LARGEST_AMOUNT),
-            price=known("dollars"),
-            pool=pl.coalesce(known("pool"), "pool"),
-        )
-        .filter(~_wrapping(network))
-        .select(
-            *("from", "to", "hash", "time", "nonce", "sender", "recipient", "transaction"),
-            *("asset", "amount", "pool", "call"),
-            order=pl.col("block") * (1 << _TIME_BITS) + pl.col("time"),
-            dollars=pl.col("amount") * pl.col("price"),
-            signed=pl.col("normal"),
-        )
-        .collect()
+    moved = pl.all_horizontal(
+        pl.col("amount") > 0,
+        pl.col("sender") != pl.col("recipient"),
+        pl.col("to", "asset").is_not_null(),
+        ~_wrapping(network),
     )
-    if substantial:
-        payments = _without_dust(payments.drop_nulls("dollars"))
-    return with_swaps(_with_signatures(payments, signers))
+    return with_swaps(rows.filter(moved & _above_dust(rows) if substantial else moved))
 
 
 def _assets(network: Network) -> pl.DataFrame:
@@ -123,17 +108,18 @@ def _wrapping(network: Network) -> pl.Expr:
     return pl.col("pool").eq(coin) & (with_party(wrapper) | minted)
 
 
-def _without_dust(payments: pl.DataFrame) -> pl.DataFrame:
-    # A Bitcoin payment from many inputs comes as many small rows.
-    dollars = pl.col("dollars")
-    small = payments.filter(dollars < DUST_DOLLARS)
-    parts = small.filter(dollars.sum().over("transaction", "recipient") >= DUST_DOLLARS)
-    return pl.concat([payments.filter(dollars >= DUST_DOLLARS), parts])
+def _signed() -> pl.Expr:
+    """From whether a row is a transaction's own transfer, whose sender signed it."""
+    pair, own = pl.col("transaction") ^ pl.col("sender"), pl.col("signed")
+    # Logs are the fewer, so it is quicker to look the transactions up among them first.
+    with_logs = pair.filter(own & pair.is_in(pair.filter(~own).implode()))
+    return own | pair.is_in(with_logs.implode())
 
 
-def _with_signatures(payments: pl.DataFrame, signers: pl.LazyFrame) -> pl.DataFrame:
-    logged = payments.lazy().filter(~pl.col("signed"))
-    signed = logged.join(
-        signers.unique("transaction"), on="transaction", how="left", maintain_order="left"
-    ).with_columns(signed=pl.col("signer").eq_missing(pl.col("sender")))
-    return pl.concat([payments.filter("signed"), signed.drop("signer").collect()])
+def _above_dust(rows: pl.DataFrame) -> pl.Expr:
+    # A Bitcoin payment from many inputs comes as many small rows, which count together.
+    dollars, receipt = pl.col("dollars"), pl.col("transaction") ^ pl.col("recipient")
+    small = dollars.is_between(0, DUST_DOLLARS, closed="none")
+    sums = rows.lazy().filter(small).group_by(receipt=receipt).agg(dollars.sum())
+    in_parts = sums.filter(dollars >= DUST_DOLLARS).collect()["receipt"]
+    return (dollars >= DUST_DOLLARS) | (small & receipt.is_in(in_parts.implode()))

@@ -113,7 +113,11 @@ def _sums(rows: pl.DataFrame, network: Network) -> pl.Series:
     each = (
         rows.select("assets", "amounts").with_row_index().explode("assets", "amounts").drop_nulls()
     )
-    numbers = pl.Series(list(map(number_in_words, each["amounts"].to_list())), dtype=pl.String)
+    amounts = each["amounts"].round(8)
+    distinct = amounts.unique()
+    numbers = amounts.replace_strict(
+        distinct, pl.Series(list(map(number_in_words, distinct)), dtype=pl.String)
+    )
     words = each.select("index", words=numbers + " " + each["assets"].replace(symbols))
     return words.group_by("index", maintain_order=True).agg("words")["words"].list.join(" and ")
 
