@@ -13,7 +13,7 @@ from chainsieve.service.models.versions import promote
 from chainsieve.service.store import tables
 from chainsieve.service.store.histories import stored_history
 from chainsieve.service.store.retention import Retention, prune
-from tests.chain.support import ETHER, Wallet, address, calldata, hash_of, look_alike_of
+from tests.chain.support import ETHER, address, calldata, hash_of, look_alike_of
 from tests.explorer.fake import FakeExplorer
 from tests.service.support import eventually
 
@@ -278,7 +278,7 @@ def test_pruning_keeps_labelled_histories_and_waiting_holds(chain, listed, start
         chain.send(alice, listed, ETHER),
         chain.send(alice, address("x"), ETHER),
     )
-    guard.submit(Wallet("carol").sign(listed, 1))
+    assert guard.submit(chain.wallet("carol").sign(listed, 1)) == "hold"
     guard.catch_up(chain)
     with store.writing() as connection:
         connection.execute(

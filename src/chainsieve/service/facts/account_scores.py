@@ -178,7 +178,7 @@ class AccountScores:
 
     def _save(self, model: str, scores: Sequence[Scored]) -> None:
         flagged = {s.account.address: s for s in scores if s.assessment.verdict in FLAGGED}
-        with self._store.writing() as connection:
+        with self._store.writing(durable=False) as connection:
             accounts.save_scores(self._store, connection, model, scores)
             now = accounts.find_accounts(self._store, flagged, connection).values()
             saved = [

@@ -40,33 +40,35 @@ class StoredFacts:
         by_topic: dict[Topic, list[Question]] = {}
         for question in questions:
             by_topic.setdefault(question.topic, []).append(question)
+        asked = [*by_topic.get(Topic.ACCOUNT, ()), *by_topic.get(Topic.CODE, ())]
+        known = facts.accounts(self._store, {question.subject for question in asked})
         answers: dict[Question, Any] = {}
         for topic, asked in by_topic.items():
             keys = [q[1:] if topic in _BY_TAIL else q.subject for q in asked]
-            found = self._read(topic, keys)
+            found = self._read(topic, keys, known)
             answers |= {q: found[key] for q, key in zip(asked, keys, strict=True) if key in found}
         return answers
 
-    def _read(self, topic: Topic, keys: list[Any]) -> Mapping[Any, Any]:
+    def _read(
+        self, topic: Topic, keys: list[Any], known: Mapping[str, facts.Account]
+    ) -> Mapping[Any, Any]:
         if topic is Topic.ACCOUNT:
-            return self._verdicts(facts.accounts(self._store, keys))
+            return self._verdicts({key: known[key] for key in keys if key in known})
         if topic is Topic.CREATED:
             return {key: found.created for key, found in facts.contracts(self._store, keys).items()}
         if topic is Topic.CODE:
-            return self._codes(keys)
+            return self._codes(keys, known)
         read: Any = _BY_TAIL.get(topic) or _BY_ADDRESS[topic]
         found: Mapping[Any, Any] = read(self._store, keys)
         return found
 
     def _verdicts(self, accounts: Mapping[str, facts.Account]) -> Mapping[str, Assessment | None]:
-        # One that waits for a new score keeps its last, unless that was another model's.
-        models = None, self._accounts.scorer.model.id
-        return {a: each.assessment for a, each in accounts.items() if each.model in models}
+        model = self._accounts.scorer.model.id
+        return {a: each.assessment for a, each in accounts.items() if each.model == model}
 
-    def _codes(self, addresses: list[str]) -> dict[str, Code]:
+    def _codes(self, addresses: list[str], known: Mapping[str, facts.Account]) -> dict[str, Code]:
         """What signs is a wallet. Where a proxy leads can change, so its verdict is not used."""
         model = self._contracts().model.id
-        known = facts.accounts(self._store, addresses)
         codes = {address: WALLET for address, account in known.items() if account.signs}
         for address, stored in facts.contracts(self._store, set(addresses) - codes.keys()).items():
             code = Code(stored.assessment)

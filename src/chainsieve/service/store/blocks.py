@@ -125,7 +125,7 @@ def add_block(store: Store, record: BlockRecord, lists: AddressLists, *, followi
     weighed = list(zip(record.transfers, weights, strict=True))
     counts = transfers.counts_of((row.sender, row.recipient, *both) for row, both in weighed)
     signers = {tx.sender for tx in block.transactions if not tx.is_system}
-    with store.writing() as connection:
+    with store.writing(durable=False) as connection:
         store.lock(connection, BLOCKS_LOCK)
         if following and not _move_on(store, connection, block):
             return False

@@ -32,7 +32,7 @@ _WAIT_SECONDS = 20
 _IDLE_READERS = 10
 _CHUNK = 2000
 # One block fills the default log of 1,000 pages, so each would pay for a checkpoint.
-_PRAGMAS = "journal_mode=WAL", "synchronous=FULL", "cache_size=-32000", "wal_autocheckpoint=10000"
+_PRAGMAS = "journal_mode=WAL", "cache_size=-32000", "wal_autocheckpoint=10000"
 _ROW_FAULTS = sa.exc.DataError, sa.exc.IntegrityError, OverflowError, UnicodeEncodeError
 _MIGRATION_LOCK = 0x636861696E
 
@@ -198,14 +198,19 @@ class Store:
             raise self._failure(error) from error
 
     @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
-        """One transaction, on disk when the block ends. Do not nest it."""
+    def writing(self, *, durable: bool = True) -> Iterator[sa.Connection]:
+        """One transaction, on disk when the block ends. Do not nest it.
+
+        What can be worked out again need not be `durable`: a power cut may then undo it whole.
+        """
         with self._one_writer, self.reading() as connection, connection.begin():
-            connection.exec_driver_sql(
-                "BEGIN IMMEDIATE"
-                if self.is_local
-                else f"BEGIN; SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'"
-            )
+            if self.is_local:
+                connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                relaxed = "" if durable else "; SET LOCAL synchronous_commit = off"
+                begin = f"BEGIN; SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'{relaxed}"
+                connection.exec_driver_sql(begin)
             yield connection
 
     def look_up(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:

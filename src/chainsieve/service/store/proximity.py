@@ -116,9 +116,9 @@ def follow_lists(store: Store, lists: AddressLists, before: AddressLists | None)
         store.lock(connection, BLOCKS_LOCK)
         for some in chunks(sorted(marked - listed)):
             mark_stale(connection, columns.id.in_(some), hops=1)
-        near = columns.hops.is_not(None) & (columns.transfers <= MOST_SCORED)
-        flagged = columns.hops.is_not(None) & columns.verdict.in_(FLAGGED)
-        mark_stale(connection, near | flagged if is_reworded else flagged)
+        flagged = columns.verdict.in_(FLAGGED)
+        affected = flagged | (columns.transfers <= MOST_SCORED) if is_reworded else flagged
+        mark_stale(connection, columns.hops.between(0, FARTHEST) & affected)
         # Their transfers are in fetched histories, which the marks do not cover.
         mark_addresses(connection, [a for (a,) in store.look_up(_FETCHED)])
 
