@@ -5,6 +5,7 @@ time, most wallets get new addresses and the rest return, and their histories gr
 another process, and has no traces, so that new contracts are looked for in the logs.
 """
 
+import itertools
 import json
 import lzma
 import multiprocessing
@@ -19,6 +20,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from benchmarks.harness import DATA, Figure
+from chainsieve.chain.blocks import parse_block
+from chainsieve.chain.tokens import TRANSFER_TOPIC
+from chainsieve.service.store.blocks import add_block
+from chainsieve.service.watcher.examining import BlockExaminer
 from chainsieve.entities.lists import AddressList
 from chainsieve.entities.store import save_list
 from chainsieve.service.core import Service
@@ -119,6 +124,37 @@ def _bytes_used(store):
     return (pages - free) * size
 
 
+def _rebuilt(receipt, nonce):
+    """A transaction to fit the receipt: a payment, a token's `transfer`, or some other call."""
+    logs, is_payment = receipt["logs"], receipt["gasUsed"] == "0x5208"
+    data = "0x" if is_payment else "0x12345678"
+    own = [TRANSFER_TOPIC, "0x" + receipt["from"][2:].zfill(64)]
+    if len(logs) == 1 and (logs[0]["address"], logs[0]["topics"][:2]) == (receipt["to"], own):
+        data = "0xa9059cbb" + logs[0]["topics"][2][2:] + logs[0]["data"][2:]
+    given = {"hash": receipt["transactionHash"], "gasPrice": receipt["effectiveGasPrice"]}
+    made_up = {"value": hex(123456789012345678 * is_payment), "nonce": hex(nonce), "input": data}
+    return {"from": receipt["from"], "to": receipt["to"]} | given | made_up
+
+
+def _recent_bytes_a_transaction(path):
+    """Of six blocks in a row, from which only the receipts are public."""
+    with lzma.open(DATA / "blocks" / "receipts_only.jsonl.xz") as lines:
+        blocks = [json.loads(line)["receipts"] for line in lines][-6:]
+    with Service(Options(store=path, chain_id=1)) as service:
+        store, nonces = service.store, itertools.count()
+        examiner = BlockExaminer(store, service.lookups.for_blocks, service.setting, service.reports)
+        empty = _bytes_used(store)
+        for age, receipts in enumerate(blocks):
+            hash_ = receipts[0]["blockHash"]
+            block = {"number": receipts[0]["blockNumber"], "hash": hash_, "parentHash": hash_}
+            block["timestamp"] = hex(1_763_600_000 + 12 * age)
+            block["transactions"] = [_rebuilt(receipt, next(nonces)) for receipt in receipts]
+            record = examiner.examine(parse_block(block, receipts))
+            add_block(store, record, service.lists, following=False)
+            service.accounts.rescore_stale()
+        return (_bytes_used(store) - empty) / next(nonces)
+
+
 def run():
     """`CHAINSIEVE_STORE` can name an empty PostgreSQL database to use."""
     with tempfile.TemporaryDirectory() as home, _node(*_chain(*_real())) as (url, head):
@@ -141,8 +177,10 @@ def run():
                     spent.append((time.process_time() - start) / blocks)
                     assert service.progress().block == head.value
             grown = (_bytes_used(service.store) - empty) / (head.value - FIRST + 1)
+        recent = _recent_bytes_a_transaction(Path(home) / "recent.db") * TRANSACTIONS
     what = f"a block of {TRANSACTIONS} transactions"
     for blocks, pace in (1, "one block a poll"), (3, "three a poll, as on BNB Chain"):
         milliseconds = statistics.mean(seconds[blocks][1:]) * 1e3
         yield Figure(f"Watcher's CPU time for {what}, {pace}", milliseconds, "ms")
     yield Figure(f"Store's growth for {what}", grown / 1e3, "kB")
+    yield Figure("The same for blocks of late 2025, on an empty SQLite store", recent / 1e3, "kB")

@@ -13,7 +13,7 @@ from chainsieve.service.models import versions as model_versions
 from chainsieve.service.models.feedback import train_from_store
 from chainsieve.service.models.recalibration import distinctly, stored_features
 from chainsieve.service.store.database import Store
-from chainsieve.service.web.access import gate
+from chainsieve.service.web.access import middleware
 from tests.console.support import alert, store_accounts
 from tests.service.support import eventually
 
@@ -38,7 +38,7 @@ def store(tmp_path):
 
 
 def test_swaps_and_rollbacks_drop_no_request_and_reach_every_guard(serve, location, monkeypatch):
-    monkeypatch.setattr(gate, "REQUESTS_PER_SECOND", 1e6)
+    monkeypatch.setattr(middleware, "REQUESTS_PER_SECOND", 1e6)
     web, other = serve(store=location), serve(store=location)
     (owner,) = store_accounts(web.store, 1, 1, **SHOPS)
     shipped, swapping = in_use(web), True

@@ -156,7 +156,7 @@ def test_an_explorer_completes_histories_and_a_slow_one_leaves_it_unknown(chain,
         hurried = start(policy, store=location, explorer_url=explorer.url, watch=False)
         error = hurried.ask("eth_sendRawTransaction", chain.sign(alice, address("new"), 1))["error"]
         assert error["data"]["verdict"] == "unknown"
-        assert f"the history of {address('new')}" in error["data"]["reasons"][0]
+        assert "not fully screened" in error["data"]["reasons"][0]
 
 
 def test_a_reorg_retracts_alerts_and_everything_that_the_blocks_taught(

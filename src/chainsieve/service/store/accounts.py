@@ -12,8 +12,8 @@ import sqlalchemy as sa
 from chainsieve.accounts.features import MIN_EVENTS
 from chainsieve.findings import Assessment, Verdict
 from chainsieve.service.store import tables
-from chainsieve.service.store.columns import packed, unpacked
-from chainsieve.service.store.database import Store, chunks, findings_from
+from chainsieve.service.store.columns import findings_from, packed, unpacked
+from chainsieve.service.store.database import Store, chunks
 from chainsieve.sources.transfers import Cut
 
 BLOCKS_LOCK = 0x626C6F636B

@@ -1,11 +1,39 @@
 """Column types, and the forms in which values are stored."""
 
+from typing import Any
+
+import msgspec
 import sqlalchemy as sa
+
+from chainsieve.findings import Finding
 
 
 def storable(text: str) -> str:
     """Without NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot hold."""
     return text.replace("\0", "\N{REPLACEMENT CHARACTER}").encode(errors="replace").decode()
+
+
+def _storable_tree(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_storable_tree(key): _storable_tree(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_storable_tree, value))
+    return storable(value) if isinstance(value, str) else value
+
+
+def to_json(value: object) -> str:
+    # NumPy scalars in a model's evidence have `item`.
+    plain = msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())
+    return msgspec.json.encode(_storable_tree(plain)).decode()
+
+
+def findings_from(stored: Any) -> tuple[Finding, ...]:
+    """The findings in a JSON column, which takes `Finding` objects as they are."""
+    if not stored:
+        return ()
+    if isinstance(stored, str):
+        return msgspec.json.decode(stored, type=tuple[Finding, ...])
+    return msgspec.convert(stored, tuple[Finding, ...])
 
 
 def packed(text: str) -> bytes:

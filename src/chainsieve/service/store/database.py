@@ -1,6 +1,5 @@
-"""Connections, transactions and migrations. What differs between the two databases stays here."""
+"""Queries and transactions, the same on SQLite and PostgreSQL."""
 
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,29 +9,24 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from chainsieve.chain.networks import Network
 from chainsieve.chain_settings import find_network
 from chainsieve.errors import InputError, ServiceError
-from chainsieve.findings import Finding
 from chainsieve.progress import log
 from chainsieve.service.store import schema, tables
-from chainsieve.service.store.columns import Text, storable
+from chainsieve.service.store.columns import Text, storable, to_json
+from chainsieve.service.store.engines import OLDEST_SQLITE as OLDEST_SQLITE
+from chainsieve.service.store.engines import WAIT_SECONDS, postgres_engine, sqlite_engine
 from chainsieve.storage import home
 
 T = TypeVar("T")
 AlertHook = Callable[[sa.Connection, str, Sequence[int]], None]
 
-OLDEST_SQLITE = 3, 35  # For RETURNING.
-
-_WAIT_SECONDS = 20
 _IDLE_READERS = 10
 _CHUNK = 2000
-# One block fills the default log of 1,000 pages, so each would pay for a checkpoint.
-_PRAGMAS = "journal_mode=WAL", "cache_size=-32000", "wal_autocheckpoint=10000"
 _ROW_FAULTS = sa.exc.DataError, sa.exc.IntegrityError, OverflowError, UnicodeEncodeError
 _MIGRATION_LOCK = 0x636861696E
 
@@ -66,72 +60,7 @@ def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
 
 
-def _storable_tree(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_storable_tree(key): _storable_tree(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_storable_tree, value))
-    return storable(value) if isinstance(value, str) else value
-
-
-def _to_json(value: object) -> str:
-    # NumPy scalars in a model's evidence have `item`.
-    plain = msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())
-    return msgspec.json.encode(_storable_tree(plain)).decode()
-
-
-_CONVERSIONS: dict[type, Callable[[Any], object]] = {sa.JSON: _to_json, Text: storable}
-
-
-def findings_from(stored: Any) -> tuple[Finding, ...]:
-    """The findings in a JSON column, which takes `Finding` objects as they are."""
-    if not stored:
-        return ()
-    if isinstance(stored, str):
-        return msgspec.json.decode(stored, type=tuple[Finding, ...])
-    return msgspec.convert(stored, tuple[Finding, ...])
-
-
-def _sqlite_engine(path: Path) -> sa.Engine:
-    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-        oldest = ".".join(map(str, OLDEST_SQLITE))
-        raise InputError(f"the store needs SQLite {oldest} or later, not {sqlite3.sqlite_version}")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if not path.exists():
-        path.touch(0o600)  # It will hold signed transactions.
-
-    def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        for pragma in _PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
-        return connection
-
-    return _engine("sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1)
-
-
-def _postgres_engine(url: str) -> sa.Engine:
-    options = {"autocommit": True, "connect_timeout": 5, "tcp_user_timeout": _WAIT_SECONDS * 1000}
-    try:
-        parsed = sa.make_url(url).set(drivername="postgresql+psycopg")
-        return _engine(parsed, connect_args=options, pool_pre_ping=True, pool_timeout=5)
-    except ImportError:
-        raise InputError('PostgreSQL needs an extra: pip install ".[postgres]"') from None
-    except (sa.exc.ArgumentError, ValueError):
-        raise InputError("the store's PostgreSQL URL is malformed") from None
-
-
-def _engine(url: str | sa.URL, **options: Any) -> sa.Engine:
-    return sa.create_engine(
-        url,
-        pool_size=10,
-        pool_use_lifo=True,
-        hide_parameters=True,
-        json_serializer=_to_json,
-        json_deserializer=msgspec.json.decode,
-        **options,
-    )
+_CONVERSIONS: dict[type, Callable[[Any], object]] = {sa.JSON: to_json, Text: storable}
 
 
 class Store:
@@ -146,7 +75,7 @@ class Store:
         if path and not upgrade and not path.exists():
             raise NoStore(f"there is no store at {path}")
         self.is_local = path is not None
-        self.engine = _sqlite_engine(path) if path else _postgres_engine(str(location))
+        self.engine = sqlite_engine(path) if path else postgres_engine(str(location))
         self.alert_hooks: list[AlertHook] = []
         """Called inside the transaction with `raised`, `retracted` or `final` and the alert ids."""
         self._errors = (
@@ -209,9 +138,17 @@ class Store:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 relaxed = "" if durable else "; SET LOCAL synchronous_commit = off"
-                begin = f"BEGIN; SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'{relaxed}"
+                begin = f"BEGIN; SET LOCAL lock_timeout = '{WAIT_SECONDS}s'{relaxed}"
                 connection.exec_driver_sql(begin)
             yield connection
+
+    @contextmanager
+    def tidying(self) -> Iterator[sa.Connection]:
+        """One of many transactions in a row. Other processes then get as long to write."""
+        with self.writing(durable=False) as connection:
+            start = time.monotonic()
+            yield connection
+        time.sleep(time.monotonic() - start)
 
     def look_up(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         """A query with `?` for parameters, straight on the driver.

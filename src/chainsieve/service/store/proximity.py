@@ -108,7 +108,7 @@ def follow_lists(store: Store, lists: AddressLists, before: AddressLists | None)
     is_reworded = before is None or _wording(before) != _wording(lists)
     added = sorted(listed if is_reworded else listed - marked)
     for start in range(0, len(added), _SEEDS_AT_ONCE):
-        with store.writing() as connection:
+        with store.tidying() as connection:
             store.lock(connection, BLOCKS_LOCK)
             _mark_listed(store, connection, lists, added[start : start + _SEEDS_AT_ONCE])
     columns = accounts.c

@@ -68,7 +68,7 @@ def _delete(store: Store, table: sa.Table, old: Condition, deadline: float) -> N
     key = table.primary_key.columns
     some = sa.select(*key).where(old).limit(_BATCH).correlate(None)
     while time.monotonic() < deadline:
-        with store.writing(durable=False) as connection:
+        with store.tidying() as connection:
             if (
                 connection.execute(table.delete().where(sa.tuple_(*key).in_(some))).rowcount
                 < _BATCH
@@ -81,7 +81,7 @@ def _prune_block(
 ) -> bool:
     """Remove the next old block's transactions, but for any with a spared or labelled party."""
     blocks, rows, known = tables.blocks.c, tables.transfers.c, tables.accounts.c
-    with store.writing(durable=False) as connection:
+    with store.tidying() as connection:
         store.lock(connection, BLOCKS_LOCK)
         waiting = blocks.stored > (store.get(position, connection) or 0)
         stored = connection.scalar(sa.select(sa.func.min(blocks.stored)).where(waiting))
@@ -105,7 +105,7 @@ def _prune_fetched(store: Store, history_start: float, record_start: float) -> N
     old = sa.select(fetched.address, fetched.stored).where(
         fetched.stored < history_start, unlabelled
     )
-    with store.writing(durable=False) as connection:
+    with store.tidying() as connection:
         store.lock(connection, BLOCKS_LOCK)
         stored = {row.address: row.stored for row in connection.execute(old)}
         known = accounts.find_accounts(store, stored, connection)
@@ -118,7 +118,7 @@ def _sweep(store: Store, table: sa.Table, old: Condition) -> None:
     """Go on through a table that has no index of ages, from where the last sweep stopped."""
     key, position = table.c[0], f"retention.{table.name}"
     for _ in range(_SWEEPS):
-        with store.writing(durable=False) as connection:
+        with store.tidying() as connection:
             ahead = key > (store.get(position, connection) or "0x")
             further = sa.select(key).where(ahead).order_by(key).offset(_SWEPT_ROWS).limit(1)
             end = connection.scalar(further)
