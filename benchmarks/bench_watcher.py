@@ -22,13 +22,13 @@ from pathlib import Path
 from benchmarks.harness import DATA, Figure
 from chainsieve.chain.blocks import parse_block
 from chainsieve.chain.tokens import TRANSFER_TOPIC
-from chainsieve.service.store.blocks import add_block
-from chainsieve.service.watcher.examining import BlockExaminer
 from chainsieve.entities.lists import AddressList
 from chainsieve.entities.store import save_list
 from chainsieve.service.core import Service
 from chainsieve.service.options import Options
 from chainsieve.service.server import tune_interpreter
+from chainsieve.service.store.blocks import add_block
+from chainsieve.service.watcher.examining import BlockExaminer
 from chainsieve.service.watcher.jobs import follower_of
 
 TRANSACTIONS, BLOCKS, FIRST = 300, 61, 20_000_000
@@ -142,7 +142,9 @@ def _recent_bytes_a_transaction(path):
         blocks = [json.loads(line)["receipts"] for line in lines][-6:]
     with Service(Options(store=path, chain_id=1)) as service:
         store, nonces = service.store, itertools.count()
-        examiner = BlockExaminer(store, service.lookups.for_blocks, service.setting, service.reports)
+        examiner = BlockExaminer(
+            store, service.lookups.for_blocks, service.setting, service.reports
+        )
         empty = _bytes_used(store)
         for age, receipts in enumerate(blocks):
             hash_ = receipts[0]["blockHash"]

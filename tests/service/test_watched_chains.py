@@ -9,9 +9,11 @@ from chainsieve.chain.blocks import parse_block
 from chainsieve.chain.effects import COIN_LOGGER
 from chainsieve.chain.networks import network_of
 from chainsieve.chain.tokens import TRANSFER_TOPIC
+from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.service.core import Service
 from chainsieve.service.options import Options
-from chainsieve.service.store.blocks import add_block
+from chainsieve.service.store import facts, queries
+from chainsieve.service.store.blocks import NewContract, add_block
 from chainsieve.service.store.histories import StoreSource
 from chainsieve.service.watcher.examining import BlockExaminer
 from chainsieve.sources.blocks import block_transfers
@@ -91,3 +93,20 @@ def test_real_blocks_read_back_as_they_were_stored(data, location, chain, name):
     )
     rows = assert_stored_whole(location, chain, block, receipts)
     assert rows["kind"].to_list().count("normal") == len(block["transactions"])
+
+
+@pytest.mark.parametrize("kind", ["bait", "drainer", "sweeper", "token-trap", "attack"])
+def test_a_new_contract_of_any_kind_is_stored_with_it_and_alerted_on(kind):
+    finding = Finding(f"{kind}-code", Verdict.ELEVATED, "a made-up finding")
+    assessment = Assessment(CAROL, Verdict.ELEVATED, 0.9, (finding,), kind)
+    with Service(Options()) as service:
+        store = service.store
+        examiner = BlockExaminer(
+            store, service.lookups.for_blocks, service.setting, service.reports
+        )
+        created = NewContract(assessment, ALICE, HASH, False, "model")
+        record = examiner.examine(parse_block(block_of()), [created])
+        add_block(store, record, service.lists, following=False)
+        assert facts.contracts(store, [CAROL])[CAROL].assessment == assessment
+        [alert] = queries.AlertQuery(address=CAROL).page(store).items
+    assert (alert.rule, alert.evidence["kind"]) == ("malicious-contract", kind)

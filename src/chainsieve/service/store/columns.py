@@ -1,5 +1,6 @@
 """Column types, and the forms in which values are stored."""
 
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -22,9 +23,14 @@ def _storable_tree(value: Any) -> Any:
 
 
 def to_json(value: object) -> str:
-    # NumPy scalars in a model's evidence have `item`.
-    plain = msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())
-    return msgspec.json.encode(_storable_tree(plain)).decode()
+    with suppress(UnicodeEncodeError):
+        if b"\\u0000" not in (encoded := msgspec.json.encode(value, enc_hook=_plain)):
+            return encoded.decode()
+    return msgspec.json.encode(_storable_tree(msgspec.to_builtins(value, enc_hook=_plain))).decode()
+
+
+def _plain(scalar: Any) -> Any:
+    return scalar.item()  # A model's evidence has NumPy's scalars.
 
 
 def findings_from(stored: Any) -> tuple[Finding, ...]:

@@ -57,5 +57,3 @@ def _engine(url: str | sa.URL, **options: Any) -> sa.Engine:
         json_deserializer=msgspec.json.decode,
         **options,
     )
-
-
