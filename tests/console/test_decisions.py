@@ -8,8 +8,8 @@ from tests.console.support import alert, hold_a_payment
 
 
 @pytest.fixture
-def web(serve, chain):
-    return serve(node=chain.url, watch=False)
+def web(serve, chain, location):
+    return serve(node=chain.url, watch=False, store=location)
 
 
 def decide(web, hash_, verb, who="reviewer", **body):

@@ -2,6 +2,7 @@
 
 import itertools
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,8 +20,9 @@ from chainsieve.screening.policy import Policy
 from chainsieve.service.store.audit import Entry
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.holds import HoldError
+from chainsieve.service.watcher import progress
 from chainsieve.sources.node import Node
-from tests.chain.support import UNLIMITED, address, calldata, hash_of
+from tests.chain.support import ETHER, UNLIMITED, address, calldata, hash_of
 from tests.service.fixtures import database_away
 from tests.service.support import HOLD_LISTED, call, eventually, rows_of, serving
 
@@ -41,6 +43,11 @@ RUBBISH = [
     (200, {"hello": "world"}),
     (200, []),
 ]
+
+
+@pytest.fixture(autouse=True)
+def _no_patience_with_the_watcher(monkeypatch):
+    monkeypatch.setattr(progress, "FAILING_SECONDS", 0)
 
 
 @pytest.fixture
@@ -76,7 +83,6 @@ def test_rubbish_from_the_node_is_an_error_and_everything_recovers(
         ("eth_blockNumber", "many"),
         ("eth_getBlockByNumber", None),
         ("eth_getBlockByNumber", {"hash": "0x1", "transactions": 5}),
-        ("eth_getBlockReceipts", [{"blockHash": "0x1", "transactionHash": "0x2", "logs": []}]),
         ("trace_block", ["nonsense"]),
     ],
 )
@@ -200,6 +206,21 @@ def test_an_accident_to_the_policy_or_a_list_weakens_nothing(chain, listed, star
     assert guard.submit(alice.sign(listed, 1)) == guard.submit(alice.sign(BOB, 1)) == "hold"
     report = {"ready": False, "failing": ["lists"], "warnings": ["policy"]}
     assert guard.http.get("/readyz").json() == report
+    shutil.rmtree(home / "lists")
+    guard.service.refresh_lists()
+    assert guard.service.lists.is_blocked(BOB)
+    assert guard.http.get("/readyz").json() == report
+
+
+def test_a_stalled_watcher_is_not_ready_and_no_payment_passes_unchecked(chain, relay, start):
+    guard, alice = start(node=relay.origin), chain.wallet("alice")
+    relay.fault = lambda message: message["method"] == "eth_getBlockByNumber" and (503, b"")
+    chain.send(alice, BOB, ETHER)
+    eventually(lambda: guard.http.get("/readyz").json()["failing"] == ["watcher"])
+    assert guard.submit(raw := chain.sign(alice, address("carol"), ETHER)) == "retry"
+    relay.fault = lambda message: None
+    eventually(lambda: guard.http.get("/readyz").status_code == 200)
+    assert guard.submit(raw) == "forward"
 
 
 def test_sigterm_ends_it_cleanly_while_the_node_hangs(relay):

@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from chainsieve.chain.transactions import decode_transaction, transaction_from_json
 from chainsieve.contracts.samples import sample
-from chainsieve.service.guard.websocket import socket_urls
+from chainsieve.service.guard.websocket import NodeSocket, socket_urls
 from tests.chain.support import (
     ANVIL_CHAIN,
     ETHER,
@@ -398,6 +398,11 @@ def test_a_synchronous_send_may_outlast_the_usual_timeout(chain, relay, start):
 def test_the_websocket_is_sought_where_geth_has_it():
     assert socket_urls("http://node:8545/") == ["ws://node:8545/", "ws://node:8546/"]
     assert socket_urls("https://node/v2/key") == ["wss://node/v2/key"]
+
+
+def test_an_error_from_the_nodes_websocket_quotes_no_key():
+    told = NodeSocket(["ws://node/v2/SECRETKEY"]).for_client(b'{"error":"bad /v2/SECRETKEY"}')
+    assert told == '{"error":"bad /v2/..."}'
 
 
 def test_absent_sources_are_named_and_stop_nothing(chain, start):

@@ -8,7 +8,7 @@ import pytest
 from chainsieve.entities.lists import AddressList
 from chainsieve.entities.store import remove_list, save_list
 from chainsieve.errors import ServiceError
-from chainsieve.service.store import holds
+from chainsieve.service.store import holds, tables
 from chainsieve.service.store.holds import HoldError
 from tests.chain.support import ETHER, GWEI, UNLIMITED, address, calldata, hash_of
 from tests.service.support import HOLD_LISTED, eventually
@@ -79,6 +79,13 @@ def test_guards_on_one_postgres_hold_and_release_each_at_most_once(
         outcomes = list(threads.map(lambda rival: release(*rival), rivals))
     assert outcomes.count("released") == len(raws)
     assert sorted(message["params"][0] for message in relay.submitted()) == sorted(raws)
+
+
+def test_a_hold_of_an_earlier_release_can_be_released(chain, listed, guard):
+    guard.submit(raw := chain.wallet("alice").sign(listed, 1))
+    with guard.service.store.writing() as connection:
+        connection.execute(tables.holds.update().values(screening=None))
+    assert guard.service.review.release(hash_of(raw), "ann") == "released"
 
 
 def test_a_private_transaction_is_released_privately(relay, listed, alice, guard):

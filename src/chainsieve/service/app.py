@@ -22,7 +22,7 @@ from chainsieve.service.guard.messages import (
     encode,
 )
 from chainsieve.service.guard.upstream import Upstream
-from chainsieve.service.guard.websocket import Connection, socket_urls
+from chainsieve.service.guard.websocket import Connection, NodeSocket, socket_urls
 from chainsieve.service.origins import PREFLIGHT, cors_headers, host_is_allowed, origin_is_allowed
 
 Headers = Sequence[tuple[bytes, bytes]]
@@ -49,10 +49,9 @@ class App:
     def __init__(self, service: Service, web: ASGIApp) -> None:
         self._service, self._options, self._web = service, service.options, web
         self._guard = _guard_of(service) if service.node else None
-        if node_ws := self._options.node_ws:
-            self._socket_urls = [node_ws]
-        elif service.node:
-            self._socket_urls = socket_urls(service.node.url)
+        if node := service.node:
+            given = self._options.node_ws
+            self._node_socket = NodeSocket([given] if given else socket_urls(node.url))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -80,7 +79,7 @@ class App:
             if self._guard is None:
                 raise _Denied(503, UNAVAILABLE, "there is no node: start the service with --node")
             if is_socket:
-                return await Connection(self._guard, self._socket_urls, receive, send).run()
+                return await Connection(self._guard, self._node_socket, receive, send).run()
             return await _serve_http(self._guard, scope["method"], headers, receive, send)
         except _Denied as denied:
             if is_socket:

@@ -62,7 +62,9 @@ _REVERTED = re.compile(
     re.I,
 )
 _TOO_WIDE = re.compile("more than .* results|block range|response size|batch", re.I)
-_LIMITED = re.compile("rate.?limit|too many requests|capacity|quota|request (count|limit)", re.I)
+_LIMITED = re.compile(
+    "rate.?limit|too many requests|capacity|quota|request (count|limit)|pool is full", re.I
+)
 _TIMED_OUT = re.compile("time.?out|timed out|deadline exceeded|try again|unavailable", re.I)
 _UNSUPPORTED = re.compile(
     "method.* (not (found|supported|available|allowed|enabled|whitelisted)|does not exist)"

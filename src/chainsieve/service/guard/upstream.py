@@ -19,6 +19,7 @@ from chainsieve.service.guard.methods import seconds_to_wait
 from chainsieve.transport import AsyncPoster, Endpoint, NoResponse
 
 _ANSWERS = msgspec.json.Decoder(Answer | list[Answer])
+_ANY = msgspec.json.Decoder()
 _RUBBISH = "answered with something other than JSON-RPC"
 
 
@@ -87,23 +88,24 @@ class Upstream:
             return []
 
     def _for_client(self, answer: Answer, call: Call) -> Answer:
-        error = answer.error and self._without_keys(answer.error)
+        error = answer.error and msgspec.Raw(without_keys(self._endpoint, bytes(answer.error)))
         return Answer(answer.jsonrpc, call.id, answer.result, error)
 
-    def _without_keys(self, encoded: msgspec.Raw) -> msgspec.Raw:
-        """A provider's error may quote the URL that it was called at."""
-        text = bytes(encoded).decode(errors="replace")
-        if self._endpoint.redact(text) == text:
-            return encoded
-        try:
-            return msgspec.Raw(encode(self._redacted(msgspec.json.decode(text))))
-        except msgspec.DecodeError:
-            return _failure(_RUBBISH).answer().error
 
-    def _redacted(self, value: object) -> object:
-        if isinstance(value, dict):
-            return {key: self._redacted(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(self._redacted, value))
-        is_prose = isinstance(value, str) and not value.startswith("0x")
-        return self._endpoint.redact(str(value)) if is_prose else value
+def without_keys(endpoint: Endpoint, encoded: bytes) -> bytes:
+    """JSON in which no string quotes a key from the URL, as a provider's error may."""
+    text = encoded.decode(errors="replace")
+    if endpoint.redact(text) == text:
+        return encoded
+    try:
+        return encode(_redacted(endpoint, decode_json(_ANY, text)))
+    except msgspec.DecodeError:
+        return bytes(_failure(_RUBBISH).answer().error)
+
+
+def _redacted(endpoint: Endpoint, value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _redacted(endpoint, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(endpoint, item) for item in value]
+    return endpoint.redact(value) if isinstance(value, str) and value[:2] != "0x" else value

@@ -1,7 +1,7 @@
 """One client's WebSocket. Calls take the same road as over HTTP; subscriptions get a socket."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -10,8 +10,11 @@ from starlette.types import Receive, Send
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
+from chainsieve.errors import InputError
 from chainsieve.service.guard.dispatch import Guard
 from chainsieve.service.guard.messages import UNAVAILABLE, Call, Refusal
+from chainsieve.service.guard.upstream import without_keys
+from chainsieve.transport import Endpoint
 
 _MOST_AT_ONCE = 64
 _MOST_EVENT_BYTES = 64 << 20
@@ -24,9 +27,30 @@ def socket_urls(node_url: str) -> list[str]:
     return [str(url), str(url.copy_with(port=8546))] if url.port == 8545 else [str(url)]
 
 
+class NodeSocket:
+    """The node's side of subscriptions."""
+
+    def __init__(self, urls: list[str]) -> None:
+        if not urls[0].startswith(("ws://", "wss://")):
+            raise InputError("the node's WebSocket URL must start with ws:// or wss://")
+        self._urls, self._endpoint = urls, Endpoint("http" + urls[0].removeprefix("ws"))
+
+    async def connect(self) -> ClientConnection:
+        *first, last = (connect(url, max_size=_MOST_EVENT_BYTES, proxy=None) for url in self._urls)
+        for attempt in first:
+            with suppress(WebSocketException, OSError):
+                return await attempt
+        return await last
+
+    def for_client(self, message: bytes) -> str:
+        if b'"error"' in message:
+            message = without_keys(self._endpoint, message)
+        return message.decode(errors="replace")
+
+
 class Connection:
-    def __init__(self, guard: Guard, urls: Sequence[str], receive: Receive, send: Send) -> None:
-        self._guard, self._urls, self._receive, self._send = guard, urls, receive, send
+    def __init__(self, guard: Guard, socket: NodeSocket, receive: Receive, send: Send) -> None:
+        self._guard, self._socket, self._receive, self._send = guard, socket, receive, send
         self._node: ClientConnection | None = None
         self._connecting = asyncio.Lock()
         self._room = asyncio.Semaphore(_MOST_AT_ONCE)
@@ -73,7 +97,7 @@ class Connection:
                 if not self._open:
                     return
                 if self._node is None:
-                    self._node = await self._connect()
+                    self._node = await self._socket.connect()
                     self._start(self._relay(self._node))
             await self._node.send(call.encoded().decode(errors="replace"))
         except (WebSocketException, OSError, ValueError):
@@ -81,17 +105,11 @@ class Connection:
                 UNAVAILABLE, "the node's WebSocket did not answer (see --node-ws)"
             ) from None
 
-    async def _connect(self) -> ClientConnection:
-        *first, last = (connect(url, max_size=_MOST_EVENT_BYTES, proxy=None) for url in self._urls)
-        for attempt in first:
-            with suppress(WebSocketException, OSError):
-                return await attempt
-        return await last
-
     async def _relay(self, node: ClientConnection) -> None:
         with suppress(WebSocketException):
             while True:
-                await self._tell({"type": "websocket.send", "text": await node.recv(decode=True)})
+                text = self._socket.for_client(await node.recv(decode=False))
+                await self._tell({"type": "websocket.send", "text": text})
         # Its subscriptions are gone. Hanging up is how a client learns to make them again.
         await self._tell({"type": "websocket.close", "code": _TRY_AGAIN_LATER})
         self._open = False

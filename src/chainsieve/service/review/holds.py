@@ -133,6 +133,9 @@ class Review:
         except Unsupported as error:
             return HoldState.HELD, str(error)
         except RpcError as refusal:
+            with suppress(NodeError):
+                if outlet.has(hold):  # It got there by another road a moment ago.
+                    return HoldState.RELEASED, None
             return HoldState.FAILED, str(refusal)
         except NodeError as error:
             if isinstance(error, Unavailable) and not error.may_have_arrived:
