@@ -8,10 +8,11 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
-from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain_settings import find_network
+from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.entities.lists import AddressLists
-from chainsieve.errors import ChainsieveError
+from chainsieve.errors import ChainsieveError, ServiceError
+from chainsieve.screening.node_facts import NodeFacts
 from chainsieve.service.operations.list_updates import NO_BLOCK_LIST, age_in_seconds
 from chainsieve.service.options import Options
 from chainsieve.service.policy_file import read_policy
@@ -48,7 +49,7 @@ def examine(options: Options) -> list[Check]:
             try:
                 chain_id = node.chain_id()
                 checks += _node(node, chain_id, options.chain_id)
-            except NodeError as error:
+            except ServiceError as error:
                 checks.append(Check("node", Status.FAILING, str(error)))
         checks.append(_bundler(options.bundler or options.node, options))
     for name, examined in (
@@ -87,20 +88,19 @@ def _node(node: Node, chain_id: int, expected: int | None) -> Iterator[Check]:
         methods = " or ".join(method for method, _ in calls)
         return Check(name, Status.LIMITED, f"no answer to {methods}: {missed}")
 
-    nothing, tracer = {"from": ZERO_ADDRESS, "to": ZERO_ADDRESS}, {"tracer": "callTracer"}
-    yield offered(
+    method = NodeFacts(node, find_network(chain_id), ContractScorer).simulation_method()
+    yield _either(
         "simulation",
-        "what a call will do is screened",
-        "honeypots, diverted proceeds and parties inside a call are missed",
-        ("eth_simulateV1", [{"blockStateCalls": [{"calls": [nothing]}]}, "latest"]),
-        ("debug_traceCall", [nothing, "latest", tracer]),
+        method is not None,
+        f"{method}: what a call will do is screened",
+        "none: honeypots, diverted proceeds and parties inside a call are missed",
     )
     yield offered(
         "traces",
         "internal transfers are watched",
         "coin that contracts pay out, and contracts that factories make, are partly missed",
         ("trace_block", [hex(number)]),
-        ("debug_traceBlockByHash", [head.get("hash"), tracer]),
+        ("debug_traceBlockByHash", [head.get("hash"), {"tracer": "callTracer"}]),
     )
     yield offered(
         "receipts",
@@ -150,7 +150,7 @@ def _store(options: Options, chain_id: int | None) -> Iterator[Check]:
         yield Check("store", Status.FAILING, f"it holds chain {stored}, not {chain_id}")
     else:
         missed = "no block has been watched, so senders' earlier payees are not known"
-        yield _either("store", block is not None, f"watched up to block {block}", missed)
+        yield _either("store", (block or 0) > 0, f"watched up to block {block}", missed)
 
 
 def _lists() -> Iterator[Check]:
