@@ -2,15 +2,15 @@
 
 import itertools
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import eth_abi
 from eth_account.messages import encode_defunct
 
 from tests.chain.support import ETHER, GWEI, UNLIMITED, address, calldata
+from tests.scams.builds import creation_code
 from tests.simulation.support import FOREVER, Market
-from tests.solidity import artifact, compiled
+from tests.solidity import artifact
 
 ZERO = "0x" + "00" * 20
 PERMIT2 = "0x000000000022d473030f116ddee9f6b43ac78ba3"
@@ -21,11 +21,6 @@ HELD = 1000 * ETHER
 
 _SAFE = "@safe-global/safe-contracts/build/artifacts/contracts/"
 _ACCOUNTS = "@account-abstraction/contracts/artifacts/"
-_SOURCES = Path(__file__).with_name("contracts")
-_BUILDS = (
-    (["Bait", "Spenders"], {"optimize": True}),
-    (["Assets", "Evasion", "Trading", "Delegates"], {"optimize": False}),
-)
 
 
 class Call(NamedTuple):
@@ -63,10 +58,7 @@ class World:
 
     def __init__(self, chain, guard):
         self.chain, self.guard, self.market = chain, guard, Market(chain)
-        self._names, self.owners, self._code = itertools.count(), {}, {}
-        for files, settings in _BUILDS:
-            paths = [_SOURCES / f"{name}.sol" for name in ["Common", *files]]
-            self._code |= compiled(*paths, **settings)
+        self._names, self.owners, self._code = itertools.count(), {}, creation_code()
         chain.request("anvil_setCoinbase", address("builder"))
         self.router, self.weth = self.market.router, self.market.weth
         self.coin, self.art = self.deploy("Coin"), self.deploy("Art")

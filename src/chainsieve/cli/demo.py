@@ -21,10 +21,11 @@ def command(
     row_format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
-    """Play a phishing run, a poisoning and a Ponzi scheme on a local chain. Needs anvil."""
+    """Play a drainer, a permit and three other frauds on a local chain. Needs anvil."""
     import polars as pl
 
-    from chainsieve.service.demo.play import Step, play, staged
+    from chainsieve.service.demo.play import Step, play
+    from chainsieve.service.demo.stage import staged
     from chainsieve.service.server import announce
 
     log.info("Starting a local chain. Its accounts and payments are synthetic.")

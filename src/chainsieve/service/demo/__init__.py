@@ -1,1 +1,1 @@
-"""A local chain on which three synthetic frauds are played, and caught."""
+"""A local chain on which synthetic frauds are played, and caught."""
