@@ -1,4 +1,4 @@
-"""Mainnet blocks run again on anvil, with each transaction simulated and screened before it is sent.
+"""Mainnet blocks run again on anvil, each transaction screened with a node before it is sent.
 
 `python -m benchmarks.replay [EVERY]` prints what was stopped or warned about, for every block or
 for one in EVERY. No lists are used.
@@ -73,7 +73,11 @@ def _replay(entry: dict, codes: dict[str, str], scorer: ContractScorer) -> Itera
                 [tx] = request.calls
                 nonce = node.get_nonce(tx.sender)
                 decision = screener.screen(Request.of(replace(tx, nonce=nonce)), setting)
-                if all(i.party in alloc for i in request.intents if i.act in _GRANTS):
+                spenders = {i.party for i in request.intents if i.act in _GRANTS}
+                spenders |= {
+                    change.party for change in decision.changes or () if change.kind == "permission"
+                }
+                if spenders <= alloc.keys():
                     yield decision
                 screener.learn(decision)
                 sent = {key: fields[key] for key in _SENT_FIELDS if fields.get(key)}

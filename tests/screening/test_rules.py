@@ -437,13 +437,16 @@ class TestDrain:
         assert (finding.evidence["victim"], finding.evidence["address"]) == (BOB, POOL)
         assert f"has drained {BOB}" in world.screen(USDC, data=approve(POOL, 1)).reasons
 
-    def test_a_sweep_or_a_trade_is_no_drain(self, world):
-        assert found(self.take(world, MILLION)) == {}
+    def test_an_exchanges_sweep_or_a_trade_is_no_drain(self, world):
         back = transfer_log(TOKEN, LENDER, BOB, 1)
         assert "drain" not in found(self.take(world, 4 * MILLION, MILLION, more=[back]))
+        assert found(self.take(world, MILLION)) == {"drain": "elevated"}
+        world.nonces[EVIL] = 50_000
+        assert found(self.take(world, MILLION)) == {}
 
     def test_a_stranger_cannot_put_an_honest_spender_on_record(self, world):
-        self.take(world, 4 * MILLION, MILLION, token=TOKEN)
+        logged = {"address": POOL, "topics": [word(1)], "data": "0x"}
+        self.take(world, 4 * MILLION, MILLION, token=TOKEN, more=[logged])
         assert world.screen(USDC, data=approve(POOL)).action == "forward"
         self.take(world, 4 * MILLION, MILLION)
         world.codes[POOL] = contract("low", "", "pulls-from-caller")

@@ -65,6 +65,7 @@ contract Mechanics {
     event OwnershipTransferred(address indexed before, address indexed next);
 
     mapping(address => uint256) public stakes;
+    mapping(address => uint256) public balanceOf;
     address public stored;
 
     constructor() payable {}
@@ -83,6 +84,12 @@ contract Mechanics {
     }
 
     function mintNft(uint256 id) external payable {
+        balanceOf[msg.sender] += 1;
+        emit Transfer(address(0), msg.sender, id);
+    }
+
+    function pretend(uint256 id) external payable {
+        stakes[msg.sender] += 1;
         emit Transfer(address(0), msg.sender, id);
     }
 

@@ -63,6 +63,11 @@ def test_permissions_nfts_and_control(any_desk, market, alice, box):
     ]
 
 
+def test_a_gain_that_is_only_logged_is_no_gain(any_desk, alice, box):
+    decision = any_desk.screen(alice, box, ETHER, calldata("pretend(uint256)", 7))
+    assert (texts(decision), alarms(decision)) == (["loses 1 ETH"], {"bait": "high"})
+
+
 def test_a_revert_is_told_with_its_reason_and_stops_nothing(any_desk, market, alice):
     decision = any_desk.screen(alice, market.token(), 0, transfer(BOB, 1))
     assert (decision.revert, decision.changes, decision.action) == ('"too little"', [], "forward")

@@ -27,6 +27,10 @@ class Network:
     def coin(self) -> str:
         return self.tokens[ETHER].symbol
 
+    @property
+    def is_development(self) -> bool:
+        return self.id in _DEVELOPMENT_IDS
+
     def dollars(self, amount: float, asset: str) -> float | None:
         """The rough worth of an amount in base units, if the asset has a reference price."""
         token = self.tokens.get(asset)

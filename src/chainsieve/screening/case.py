@@ -20,6 +20,7 @@ from chainsieve.screening.flows import Flows
 T = TypeVar("T")
 
 NO_FACTS = Facts()
+_AUTOMATED_NONCE = 2000
 
 
 def once(work: Callable[["Case"], T]) -> Callable[["Case"], T]:
@@ -95,6 +96,12 @@ class Case:
     def dollars(self, amount: int, asset: str) -> float | None:
         """The rough worth of an amount, if the asset has a reference price."""
         return self.network.dollars(amount, asset)
+
+    @property
+    def is_automated(self) -> bool:
+        """Whether the signer has sent more than a person does, as bots and exchanges have."""
+        tx = self.request.transaction
+        return tx is not None and (tx.nonce or 0) >= _AUTOMATED_NONCE
 
     def is_priced(self, asset: str) -> bool:
         """A token with a reference price is a real one, so its logs can be believed."""

@@ -36,7 +36,7 @@ class NodeFacts:
     def __init__(self, node: Node, network: Network, scorer: Callable[[], ContractScorer]) -> None:
         self._node = node
         self._codes = Codes(node, scorer)
-        self._simulator = Simulator(network.block_seconds)
+        self._simulator = Simulator(network)
         self._tokens: TTLCache[Question, Any] = TTLCache(_CACHED, _CACHED_SECONDS)
         self._lock = threading.Lock()
 

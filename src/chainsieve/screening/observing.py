@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from chainsieve.chain.effects import Effects
 from chainsieve.chain.intents import Intent
 from chainsieve.chain.tokens import ETHER
-from chainsieve.findings import Verdict
 from chainsieve.screening.activity import Activity, Drain, Payee, Planted, Sent
 from chainsieve.screening.case import Case
 from chainsieve.screening.decision import Decision
@@ -26,13 +25,11 @@ def activity_of(decision: Decision, effects: Effects | None = None) -> Activity:
     if case.is_mined:
         planted = dict.fromkeys(poisoning_transfer.plain_plantings(case))
         for finding in decision.findings:
-            if finding.severity is not Verdict.HIGH:
-                continue
-            pair = finding.evidence.get("victim", ""), finding.evidence["address"]
-            if finding.id == poisoning_transfer.RULE.id:
-                planted[pair] = None
-            elif finding.id == drain.RULE.id:
-                activity.drains.append(Drain(pair[1], pair[0], time, hash_))
+            victim, address = finding.evidence.get("victim"), finding.evidence["address"]
+            if victim and finding.id == poisoning_transfer.RULE.id:
+                planted[victim, address] = None
+            elif victim and finding.id == drain.RULE.id:
+                activity.drains.append(Drain(address, victim, time, hash_))
         activity.planted = [Planted(*pair, time, hash_) for pair in planted]
     return activity
 

@@ -1,5 +1,6 @@
-"""The selectors of functions whose names promise a reward or a fix. None should cost the caller."""
+"""Functions known by their names: those that promise a reward or a fix, and those that sell."""
 
+from collections.abc import Iterable
 from functools import cache
 from itertools import product
 
@@ -13,6 +14,10 @@ _FIXES = (
     *("connect", "connect wallet", "wallet connect", "verify", "verify wallet", "validate wallet"),
     *("network merge", "merge", "sync wallet", "restore wallet", "recover wallet", "confirm"),
     *("upgrade wallet", "activate wallet", "authenticate", "check eligibility", "rectify"),
+)
+_OFFERS = (
+    *("mint", "mint nft", "public mint", "free mint", "safe mint", "whitelist mint", "stake"),
+    *("stake eth", "swap", "swap eth", "buy token", "buy tokens", "invest", "wrap", "migrate"),
 )
 _ARGUMENTS = (
     "",
@@ -31,14 +36,28 @@ def _spellings(name: str) -> set[str]:
     return spelt | {name.replace(" ", "_"), *(one.replace("Eth", "ETH") for one in spelt)}
 
 
-@cache
-def _promises() -> dict[bytes, str]:
-    prizes = (f"{verb} {prize}{s}" for verb, prize, s in product(_VERBS, _PRIZES, ("", "s")))
-    names = [spelt for name in (*_FIXES, *prizes) for spelt in _spellings(name)]
-    signatures = (f"{name}({arguments})" for name, arguments in product(names, _ARGUMENTS))
+def _by_selector(names: Iterable[str]) -> dict[bytes, str]:
+    spellings = [spelt for name in names for spelt in _spellings(name)]
+    signatures = (f"{name}({arguments})" for name, arguments in product(spellings, _ARGUMENTS))
     return {keccak(signature.encode())[:4]: signature for signature in signatures}
 
 
+@cache
+def _promises() -> dict[bytes, str]:
+    prizes = (f"{verb} {prize}{s}" for verb, prize, s in product(_VERBS, _PRIZES, ("", "s")))
+    return _by_selector((*_FIXES, *prizes))
+
+
+@cache
+def _offers() -> dict[bytes, str]:
+    return _by_selector(_OFFERS)
+
+
 def promise_of(selector: bytes) -> str | None:
-    """The function's signature, if it is one of these."""
-    return _promises().get(selector) if selector else None
+    """The function's signature, if by its name it should cost the caller nothing."""
+    return _promises().get(selector)
+
+
+def offer_of(selector: bytes) -> str | None:
+    """The function's signature, if by its name the caller should get something for its money."""
+    return _offers().get(selector)

@@ -23,7 +23,8 @@ def _skeleton(symbol: str) -> str:
 def imitated(symbol: str, network: Network) -> str | None:
     """The known symbol that an unknown token's symbol passes for."""
     looks = _skeleton(symbol)
-    known = (token.symbol for token in network.tokens.values() if token.dollars is not None)
+    own = network.wrapped if network.is_development else None  # Each local chain deploys one.
+    known = (t.symbol for at, t in network.tokens.items() if t.dollars is not None and at != own)
     return next((real for real in known if _skeleton(real) == looks), None)
 
 

@@ -86,5 +86,6 @@ def code_hit(
             # A Ponzi scheme's headline only repeats the claim. The others say what the code does.
             told = replace(assessment, findings=details if kind == PONZI else (finding, *details))
             hit = model_hit(told, finding.severity, address, f"{subject} {CLAIMS[kind]}")
-            return hit._replace(evidence={**hit.evidence, "kind": kind}, remedy=finding.remedy)
+            about = {"kind": kind, "functions": finding.evidence.get("functions", [])}
+            return hit._replace(evidence={**hit.evidence, **about}, remedy=finding.remedy)
     return None

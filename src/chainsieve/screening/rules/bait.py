@@ -11,7 +11,7 @@ from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
 from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, Topic
-from chainsieve.screening.promises import promise_of
+from chainsieve.screening.promises import offer_of, promise_of
 from chainsieve.screening.rule import Hit, Rule, Settings
 
 _TOKEN_REFUND = 0.01  # Bait hands back a wei, so that a preview shows something coming in.
@@ -48,12 +48,15 @@ def _needs(case: Case, settings: Settings) -> Iterator[Question]:
 
 
 def _keeps_no_claim(case: Case, call: Intent) -> bool:
-    code = case.code(call.party)
-    found = code and code.finding("keeps-no-claim")
-    return bool(found and to_hex(call.selector) in found.evidence.get("functions", ()))
+    code, function = case.code(call.party), to_hex(call.selector)
+    if not (found := code and code.finding("keeps-no-claim")):
+        return False
+    if function not in found.evidence.get("selectors", [function]):
+        function = "fallback"
+    return function in found.evidence["functions"]
 
 
-def _pays_whom_it_names(case: Case, caller: str, losses: dict[str, int]) -> bool:
+def _pays_whom_it_names(case: Case, losses: dict[str, int]) -> bool:
     """A payment through a contract: to payees in the calldata, or shared out among several."""
     takers = {taker for asset in losses for taker in case.flows.takers(asset)}
     data = b"".join(call.data for call in case.request.calls)
@@ -62,8 +65,9 @@ def _pays_whom_it_names(case: Case, caller: str, losses: dict[str, int]) -> bool
 
 def _judge(case: Case, caller: str, call: Intent) -> Hit | None:
     promise, effects = promise_of(call.selector), case.effects
-    name = f"{promise or 'the function ' + to_hex(call.selector)} of {call.party}"
-    evidence = {"function": promise or to_hex(call.selector)}
+    offer = offer_of(call.selector)
+    name = f"{promise or offer or 'the function ' + to_hex(call.selector)} of {call.party}"
+    evidence = {"function": to_hex(call.selector)}
     if effects is None or effects.failed or not (losses := _lost_for_nothing(case, caller)):
         if promise and call.act is Act.PAY and call.amount and (effects is None or effects.failed):
             paid = case.network.amount_in_words(call.amount, ETHER)
@@ -73,17 +77,19 @@ def _judge(case: Case, caller: str, call: Intent) -> Hit | None:
     lost = " and ".join(case.network.amount_in_words(n, a) for a, n in list(losses.items())[:3])
     sentence = f"{name} takes {lost} and gives nothing back"
     is_silent = not effects.events and not effects.nfts
+    # A claim or a mint on another chain pays a messenger, which logs that.
+    is_alone = all(log["address"].lower() == call.party for log in effects.events)
+    if forged := case.facts.simulation and case.facts.simulation.forged:
+        sentence += f": it logs a transfer of token {forged[0]} that changes no balance"
+        return Hit(Verdict.HIGH, call.party, sentence, evidence)
     if _keeps_no_claim(case, call):
-        if promise or (is_silent and not _pays_whom_it_names(case, caller, losses)):
+        is_plain = is_silent and not case.is_automated and not _pays_whom_it_names(case, losses)
+        if promise or is_plain or (offer and is_alone):
             sentence += ", and its code keeps no claim for the payer"
             return Hit(Verdict.HIGH, call.party, sentence, evidence)
-    elif promise:
-        is_alone = all(log["address"].lower() == call.party for log in effects.events)
-        if is_alone:  # A claim on another chain pays a messenger, which logs that.
-            severity = Verdict.HIGH if is_silent and case.facts.simulation else Verdict.ELEVATED
-            return Hit(
-                severity, call.party, f"{sentence}, though its name promises to give", evidence
-            )
+    elif promise and is_alone:
+        severity = Verdict.HIGH if is_silent and case.facts.simulation else Verdict.ELEVATED
+        return Hit(severity, call.party, f"{sentence}, though its name promises to give", evidence)
     return None
 
 

@@ -48,16 +48,26 @@ def _diversions(case: Case) -> list[_Diversion]:
     holdings, found = _holdings(case), []
     # What counterparties give for something else, and those who get without giving.
     sold = {asset for net in holdings.values() if +net for asset in -net}
+    paid_out = {movement.asset for movement in case.flows.movements} - case.flows.wrappers | {ETHER}
+    data = b"".join(call.data for call in case.request.calls)
     free = {party: net for party, net in holdings.items() if not -net}
     for account in payers:
         own = holdings.get(account, Counter())
-        for asset in sold - (-own).keys():
+        if any(m.sender == m.asset and own[m.asset] < 0 for m in case.flows.movements):
+            continue  # The token sells its collected tax on the way, and pays that to its team.
+        sells_nft = any(
+            m.token_id is not None and m.sender == account for m in case.flows.movements
+        )
+        for asset in paid_out - (-own).keys():
             if (+own).keys() - {asset}:
                 continue  # It gets something else, and this may be a fee on the way.
             shares = {p: net[asset] for p, net in free.items() if p not in (asset, *case.accounts)}
             total = sum(shares.values())
             if total and -own and _pays_for(case, -own, total, asset):
                 stranger = max(shares, key=shares.__getitem__)
+                # Farms mint and pay others on every deposit, so shares need a named recipient.
+                if not (asset in sold or sells_nft or bytes.fromhex(stranger[2:]) in data):
+                    continue
                 share = total / (total + own[asset])
                 found.append(
                     _Diversion(account, stranger, asset, shares[stranger], own[asset], share)
@@ -101,13 +111,14 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             f"the signer gives {given} and gets {words(kept, asset) if kept else 'nothing'}, "
             f"while {words(amount, asset)} of the proceeds go to {stranger}, whom it has never paid"
         )
-        yield Hit(Verdict.HIGH, stranger, sentence, {"account": account, "asset": asset})
+        severity = Verdict.ELEVATED if case.is_automated else Verdict.HIGH
+        yield Hit(severity, stranger, sentence, {"account": account, "asset": asset})
 
 
 RULE = Rule(
     "diverted-proceeds",
-    fires="Most of the proceeds of the signer's swap or sale go to someone whom it has never paid. "
-    "`high`",
+    fires="Most of the proceeds of the signer's swap, sale, deposit or redemption go to someone "
+    "whom it has never paid. `high`, or `elevated` for a bot",
     near_miss="A fee or royalty; a swap into a bridge, or for a known payee",
     remedy="Do not send it, unless you meant to pay that address.",
     check=_check,

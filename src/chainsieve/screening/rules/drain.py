@@ -1,7 +1,7 @@
 """Someone spends a victim's permit or approval, and the tokens go to third parties.
 
 Honest spenders give something back or log what they did. An exchange that sweeps its deposit
-addresses does neither, but it needs no permit, and does not share the takings out.
+addresses does neither, but it is a busy bot, needs no permit, and does not share the takings out.
 """
 
 from collections import defaultdict
@@ -71,6 +71,8 @@ def _find_takings(case: Case) -> Iterator[_Taking]:
             by_permit |= any(
                 a.owner == victim and a.asset in assets and a.amount is None for a in approvals
             )
+        if callee in assets and not is_spelt_out:
+            continue  # A token can log whatever it likes in its own functions.
         spender = case.signer if callee in assets or callee is None else callee
         yield _Taking(victim, spender, taken, by_permit, is_spelt_out)
 
@@ -100,10 +102,10 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             continue
         if len(takings) > 1 and not any(worths) and not by_permit:
             continue  # An unknown token that logs transfers in many names is address poisoning.
-        takers = _takers(case, taking)
+        takers = [taker for taker in _takers(case, taking) if taker != case.request.calls[-1].to]
         is_logged = bool(case.effects and case.effects.events)
-        signs = by_permit + (len(takers) > 1) - is_logged
-        if signs < 1 or any(map(case.is_trusted, takers)):
+        signs = by_permit + (len(takers) > 1) + (not case.is_automated) - 2 * is_logged
+        if signs < 1 or not takers or any(map(case.is_trusted, takers)):
             continue
         first = taken[0]
         amount = sum(movement.amount for movement in taken if movement.asset == first.asset)
@@ -112,16 +114,16 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             f"and moves {case.network.amount_in_words(amount, first.asset)} to "
             f"{' and '.join(takers[:3])}, with nothing in return"
         )
-        # An unknown token's logs alone must not be able to put a spender on record.
-        is_sure = is_spelt_out or any(worths)
-        severity = Verdict.HIGH if is_sure else Verdict.ELEVATED
+        # One plain transfer may also be a small business collecting from its own addresses.
+        severity = Verdict.HIGH if by_permit or len(takers) > 1 else Verdict.ELEVATED
         yield Hit(severity, spender, sentence, {"victim": victim, "takers": takers[:10]})
 
 
 RULE = Rule(
     "drain",
-    fires="Someone else spends a wallet's permit, or shares out what it approved, and gives "
-    "nothing back. `high`, and later approvals to that spender are held",
+    fires="Someone else spends a wallet's permit or approval for third parties, and gives "
+    "nothing back. `high` if it uses a permit or shares the takings out, or else "
+    "`elevated`. Later approvals to that spender are held",
     near_miss="An exchange sweeping a deposit address; a solver filling an order",
     remedy="The victim should revoke every permission of this spender.",
     check=_check,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from chainsieve.addresses.verdict import RISKY_DELEGATE
+from chainsieve.chain.encoding import to_hex
 from chainsieve.chain.intents import Act
 from chainsieve.findings import Verdict
 from chainsieve.screening.case import Case
@@ -21,13 +22,23 @@ _HARMFUL_KINDS = {
 }
 
 
+def _calls_one_of(case: Case, contract: str, hit: Hit) -> bool:
+    """Whether the request pays the very function that the finding is about."""
+    called = (to_hex(i.selector) for _, i in case.payments if i.party == contract)
+    return any(selector in hit.evidence["functions"] for selector in called)
+
+
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for trust, address, subject, assessment in trusted_code(case):
         if not case.is_trusted(address):
             hit = code_hit(assessment, address, subject, _HARMFUL_KINDS[trust])
-            # An owner's power over a token is a risk. A sale that fails is `unsellable-token`.
-            if hit is not None:
-                yield hit._replace(severity=Verdict.ELEVATED) if trust == "buys" else hit
+            if hit is None:
+                continue
+            if trust == "buys":  # An owner's power is a risk. A sale that fails has its own rule.
+                hit = hit._replace(severity=Verdict.ELEVATED)
+            elif hit.evidence["kind"] == "bait" and _calls_one_of(case, address, hit):
+                hit = hit._replace(severity=Verdict.HIGH)
+            yield hit
     for _, intent in case.payments:
         if (code := case.code(intent.party)) and code.delegate:
             for found in case.verdict_on(intent.party).findings:

@@ -13,7 +13,9 @@ from chainsieve.screening.rule import Hit, Rule, Settings, is_flagged, model_hit
 CLAIM = "behaves like known fraud"
 
 
-def account_hit(case: Case, address: str, role: str, *, capped: bool = False) -> Hit | None:
+def account_hit(
+    case: Case, address: str, role: str, *, capped: bool = False, is_called: bool = False
+) -> Hit | None:
     """The part of the verdict on an address that comes from its history, if that is flagged."""
     history = case.facts.account(address)
     if history is None or not is_flagged(history):
@@ -22,10 +24,15 @@ def account_hit(case: Case, address: str, role: str, *, capped: bool = False) ->
     verdict = model_capped(verdict) if capped else verdict
     sentences = {finding.sentence for finding in history.findings}
     own = tuple(finding for finding in verdict.findings if finding.sentence in sentences)
+    if is_called and (code := case.code(address)) and code.is_contract:
+        # A router passes strangers' money on as a phisher does. Its code and effects are judged.
+        own = tuple(finding for finding in own if not from_model(finding))
+    if not any(map(is_flagged, own)):
+        return None
     severity = Verdict.worst(finding.severity for finding in own)
     if capped and severity is Verdict.HIGH:
         severity = Verdict.ELEVATED
-    claim = CLAIM if not own or from_model(own[0]) else "has dealt with listed addresses"
+    claim = CLAIM if from_model(own[0]) else "has dealt with listed addresses"
     return model_hit(replace(history, findings=own), severity, address, f"{role} {address} {claim}")
 
 
@@ -43,9 +50,10 @@ def _needs(case: Case, settings: Settings) -> Iterator[Question]:
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
+    called = {intent.party for intent in case.intents if intent.selector}
     for payee in _payees(case):
         history = case.facts.account(payee)
-        if hit := account_hit(case, payee, "the payee"):
+        if hit := account_hit(case, payee, "the payee", is_called=payee in called):
             yield hit
         elif case.is_mined:
             continue

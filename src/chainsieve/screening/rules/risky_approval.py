@@ -15,6 +15,7 @@ from chainsieve.screening.rules.risky_account import account_hit
 from chainsieve.screening.trusted_code import code_hit
 
 _NEW_WALLET, _BUSY_WALLET = 5, 10_000  # Transactions sent.
+_BOUND = "recorded", "unclear"  # Recipients whom the caller may not be free to choose.
 
 
 @once
@@ -76,21 +77,7 @@ def _hits(case: Case, grant: Intent, settings: Settings) -> Iterator[Hit | None]
         else:
             yield Hit(Verdict.HIGH, party, sentence)
     elif code is not None:
-        kinds = ("drainer",) if grant.act is Act.APPROVE else ("drainer", "sweeper")
-        if hit := code_hit(code.assessment, party, f"{asks}, and that contract", kinds):
-            yield hit._replace(severity=Verdict.HIGH, remedy="")
-        elif (power := code.finding("spends-for-others")) and not power.evidence.get("conduit"):
-            is_sure = power.evidence.get("caller") != "vouched" and power.evidence.get(
-                "recipient"
-            ) not in ("recorded", "unclear")
-            severity = Verdict.HIGH if is_sure else Verdict.ELEVATED
-            if grant.act is Act.APPROVE:
-                yield Hit(
-                    severity,
-                    party,
-                    f"{asks}, and in that contract {power.sentence}",
-                    power.evidence,
-                )
+        yield _if_able_to_take(case, grant, code)
         if code.assessment and code.assessment.verdict is Verdict.UNKNOWN:
             why = code.assessment.reasons
             yield Hit(Verdict.UNKNOWN, party, f"{asks}, and its code could not be judged: {why}")
@@ -102,7 +89,22 @@ def _hits(case: Case, grant: Intent, settings: Settings) -> Iterator[Hit | None]
             f"{asks}, and the code there is not known",
             remedy="Ask with a node, which can look it up.",
         )
-    yield account_hit(case, party, role)
+    yield account_hit(case, party, role, is_called=True)
+
+
+def _if_able_to_take(case: Case, grant: Intent, code: Code) -> Hit | None:
+    subject, is_approval = f"{case.words(grant)}, and that contract", grant.act is Act.APPROVE
+    kinds = ("drainer",) if is_approval else ("drainer", "sweeper")
+    if hit := code_hit(code.assessment, grant.party, subject, kinds):
+        # An exchange's bot delegates its deposit addresses to code that only it can command.
+        is_custody = grant.owner and case.is_automated and not is_approval
+        return hit._replace(severity=hit.severity if is_custody else Verdict.HIGH, remedy="")
+    power = code.finding("spends-for-others") if is_approval else None
+    if power is None or power.evidence["conduit"]:
+        return None
+    is_bound = power.evidence["caller"] == "vouched" or power.evidence["recipient"] in _BOUND
+    severity = Verdict.ELEVATED if is_bound else Verdict.HIGH
+    return Hit(severity, grant.party, f"{subject} {power.sentence}", power.evidence)
 
 
 def _if_fresh(case: Case, grant: Intent, code: Code, settings: Settings) -> Hit | None:

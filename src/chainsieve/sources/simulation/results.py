@@ -24,6 +24,8 @@ class Simulation(NamedTuple):
     """The pending transactions that were run first."""
     unseen: int = 0
     """How many more of the sender's are due first, and could not be had."""
+    forged: tuple[str, ...] = ()
+    """Tokens that log a gain for the sender which their balances do not show."""
 
 
 class Resale(NamedTuple):

@@ -1,19 +1,23 @@
 """Simulating a request as the chain would run it, beside a bare run that scams can tell apart."""
 
 import math
+import threading
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from cachetools import LRUCache
+
 from chainsieve.chain.effects import Effects, effects_of
+from chainsieve.chain.networks import Network
 from chainsieve.chain.transactions import Transaction
 from chainsieve.errors import ServiceError
 from chainsieve.sources.node import Call, RpcError, Unsupported, as_number
 from chainsieve.sources.rounds import Lookup, result_of, together
 from chainsieve.sources.simulation import simulate_v1, trace_call
 from chainsieve.sources.simulation.abilities import Abilities, find_abilities
+from chainsieve.sources.simulation.forgeries import forged_tokens, unproven_gains
 from chainsieve.sources.simulation.pending import pending_before
 from chainsieve.sources.simulation.resale import resell
 from chainsieve.sources.simulation.results import Resale, Sale, Simulation, Trial
@@ -25,6 +29,7 @@ NO_SIMULATION = "simulation (the node offers neither eth_simulateV1 nor debug_tr
 # A call that names no gas gets a wallet's kind of limit first, since the block's is a tell.
 _USUAL_GAS, _AMPLE_GAS = 600_000, 15_000_000
 _SECONDS_UNTIL_ASKED_AGAIN = 60
+_MOST_PROVEN = 100_000
 _LATEST: Call = ("eth_getBlockByNumber", ["latest", False])
 
 
@@ -35,9 +40,12 @@ def _ask(*calls: Call) -> Lookup[list[Any]]:
 class Simulator:
     """Keeps what a node offers and its latest block. Threads may share it."""
 
-    def __init__(self, block_seconds: float) -> None:
+    def __init__(self, network: Network) -> None:
         self.abilities: Abilities | None = None
-        self._seconds = math.ceil(block_seconds)
+        self._seconds = math.ceil(network.block_seconds)
+        self._proven: LRUCache[str, None] = LRUCache(_MOST_PROVEN)
+        self._proven.update(dict.fromkeys(network.tokens))
+        self._lock = threading.Lock()
         self._found = 0.0
         self._head: Head | None = None
 
@@ -81,7 +89,21 @@ class Simulator:
         if before or (now != head and not abilities.is_faithful):
             guess = yield from self._run(abilities, now, before, calls)
         simulation: Simulation = _value(guess)
-        return simulation._replace(before=before, unseen=len(due) - len(before))
+        forged = yield from self._forged(simulation.effects, calls, before)
+        return simulation._replace(before=before, unseen=len(due) - len(before), forged=forged)
+
+    def _forged(
+        self, effects: Effects, calls: Sequence[Transaction], before: Sequence[Transaction]
+    ) -> Lookup[tuple[str, ...]]:
+        """The tokens whose logged gains are not real. Those logs are taken out of the effects."""
+        if not (gains := unproven_gains(calls, effects, self._proven)):
+            return ()
+        forged = yield from forged_tokens(*(yield from self._rerun([*before, *calls])), gains)
+        with self._lock:
+            self._proven.update({gain.asset: None for gain in gains if gain.asset not in forged})
+        effects.movements = [moved for moved in effects.movements if moved.asset not in forged]
+        effects.nfts = [moved for moved in effects.nfts if moved.asset not in forged]
+        return tuple(sorted(forged))
 
     def _run(
         self,
@@ -120,15 +142,17 @@ class Simulator:
             return (yield from _affordable(engine, [ample]))
         return results
 
-    def sell(self, resale: Resale) -> Lookup[Sale | None]:
+    def _rerun(self, calls: Sequence[Transaction]) -> Lookup[tuple[Engine, Stage]]:
+        """The calls again, for a run in which only tokens matter, so any `eth_simulateV1` does."""
         abilities, head = yield from self.prepare()
-        is_quick = abilities.simulates and all(tx.to for tx in resale.calls)
-        engine = simulate_v1.run if is_quick else abilities.engine
-        if engine is None:
-            return None
+        is_quick = abilities.is_faithful or (abilities.simulates and all(tx.to for tx in calls))
+        engine = simulate_v1.run if is_quick else trace_call.run
         when = {} if abilities.is_faithful else head.after(1, self._seconds)
-        calls = [tx if tx.gas else replace(tx, gas=_AMPLE_GAS // 2) for tx in resale.calls]
-        purchase = lifelike(calls, head, 0, when)
+        return engine, lifelike(calls, head, _AMPLE_GAS // 2, when)
+
+    def sell(self, resale: Resale) -> Lookup[Sale]:
+        abilities, head = yield from self.prepare()
+        engine, purchase = yield from self._rerun(resale.calls)
         sale = yield from resell(engine, resale, head, purchase)
         if sale.revert and abilities.traces and engine is not trace_call.run:
             return (yield from resell(trace_call.run, resale, head, purchase))  # It shows where.
