@@ -98,7 +98,7 @@ class Gatherer:
         answers: dict[Question, Any] = {}
         gaps: dict[Question, Missing | Absent] = {}
         case = replace(case, facts=Facts(answers))
-        trial = Trial(case.request.calls, tuple(memory.pending(case.signer)))
+        trial = Trial(case.request.calls, case.accounts, tuple(memory.pending(case.signer)))
 
         def settle(case: Case, questions: Iterable[tuple[Question, bool]]) -> Case | None:
             """The case with the answers to those that are new, or `None` if none is."""

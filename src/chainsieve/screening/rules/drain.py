@@ -49,7 +49,7 @@ def _takings(case: Case) -> list[_Taking]:
 
 def _find_takings(case: Case) -> Iterator[_Taking]:
     effects, calls = case.effects, case.request.calls
-    if not calls or (effects and effects.failed):
+    if not calls or case.signer == ZERO_ADDRESS or (effects and effects.failed):
         return
     asked = _asked(case)
     moved = case.flows.movements if effects and (effects.movements or effects.nfts) else asked

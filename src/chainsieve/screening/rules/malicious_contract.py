@@ -23,9 +23,11 @@ _HARMFUL_KINDS = {
 
 
 def _calls_one_of(case: Case, contract: str, hit: Hit) -> bool:
-    """Whether the request pays the very function that the finding is about."""
+    """Whether a person pays the very function that the finding is about."""
     called = (to_hex(i.selector) for _, i in case.payments if i.party == contract)
-    return any(selector in hit.evidence["functions"] for selector in called)
+    return not case.is_automated and any(
+        selector in hit.evidence["functions"] for selector in called
+    )
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:

@@ -23,6 +23,8 @@ def _shortfall(case: Case, account: str, better: Flows, worse: Flows) -> str | N
     if not worse.losses(account):
         return None  # A refund of gas differs too, and harms nobody.
     good, bad = better.net.get(account, {}), worse.net.get(account, {})
+    if not good and worse.gains(account):
+        return None  # One run trades, and the other fails without reverting.
     for asset in good.keys() | bad.keys():
         had, has = good.get(asset, 0), bad.get(asset, 0)
         if asset == ETHER and worse.gains(account) and had - has <= _fee(case):

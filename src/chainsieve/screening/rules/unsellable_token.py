@@ -31,7 +31,9 @@ def _purchases(case: Case) -> list[Resale]:
 
 
 def _needs(case: Case, settings: Settings) -> Iterator[Question]:
-    return (Question(Topic.SALE, resale) for resale in _purchases(case))
+    for resale in _purchases(case):
+        yield Question(Topic.SALE, resale)
+        yield Question(Topic.CODE, resale.pool)
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
@@ -39,6 +41,8 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         if (sale := case.facts.sale(Question(Topic.SALE, resale))) is None:
             continue
         _, token, amount, _, pool, _ = resale
+        if (seller := case.code(pool)) and not seller.is_contract:
+            continue  # A presale from a wallet. No market would take it back yet.
         bought = case.network.amount_in_words(amount, token)
         evidence = {"pool": pool, "sale_tax": round(1 - sale.arrived, 3)}
         if sale.revert:

@@ -16,10 +16,9 @@ _GAS = 300_000
 
 
 def unproven_gains(
-    calls: Sequence[Transaction], effects: Effects, proven: Container[str]
+    holders: Container[str], effects: Effects, proven: Container[str]
 ) -> list[Movement]:
-    """One gain in each token that is not known to be real. The callee may be a smart account."""
-    holders = {party for tx in calls for party in (tx.sender, tx.to)}
+    """One gain in each token that is not known to be real."""
     net: Counter[tuple[str, str]] = Counter()
     gains = {}
     for moved in (*effects.movements, *effects.nfts):
@@ -28,6 +27,8 @@ def unproven_gains(
             net[moved.asset, moved.recipient] += moved.amount
             if moved.recipient in holders:
                 gains[moved.asset, moved.recipient] = moved
+    for unwrap in effects.unwraps:
+        net[unwrap.asset, unwrap.sender] -= unwrap.amount
     return [moved for key, moved in gains.items() if net[key] > 0][:_MOST_TOKENS]
 
 

@@ -8,6 +8,8 @@ from chainsieve.chain.transactions import Transaction
 
 class Trial(NamedTuple):
     calls: tuple[Transaction, ...]
+    accounts: tuple[str, ...] = ()
+    """Those whose logged gains are checked against their balances."""
     pending: tuple[Transaction, ...] = ()
     """The sender's latest transactions. Those that the node has yet to mine are run first."""
     runs_code: bool = True

@@ -89,16 +89,16 @@ class Simulator:
         if before or (now != head and not abilities.is_faithful):
             guess = yield from self._run(abilities, now, before, calls)
         simulation: Simulation = _value(guess)
-        forged = yield from self._forged(simulation.effects, calls, before)
+        forged = yield from self._forged(simulation.effects, trial, before)
         return simulation._replace(before=before, unseen=len(due) - len(before), forged=forged)
 
     def _forged(
-        self, effects: Effects, calls: Sequence[Transaction], before: Sequence[Transaction]
+        self, effects: Effects, trial: Trial, before: Sequence[Transaction]
     ) -> Lookup[tuple[str, ...]]:
         """The tokens whose logged gains are not real. Those logs are taken out of the effects."""
-        if not (gains := unproven_gains(calls, effects, self._proven)):
+        if not (gains := unproven_gains(trial.accounts, effects, self._proven)):
             return ()
-        forged = yield from forged_tokens(*(yield from self._rerun([*before, *calls])), gains)
+        forged = yield from forged_tokens(*(yield from self._rerun([*before, *trial.calls])), gains)
         with self._lock:
             self._proven.update({gain.asset: None for gain in gains if gain.asset not in forged})
         effects.movements = [moved for moved in effects.movements if moved.asset not in forged]
