@@ -33,7 +33,7 @@ def _plain(term: str) -> str:
     return f"{name} {next((_NAMES[key] for key in _NAMES if key in kind.lower()), 'TEXT')}"
 
 
-class _Formatter(typer.Context.formatter_class):  # type: ignore[name-defined,misc]
+class _Formatter(typer.Context.formatter_class):  # type: ignore[valid-type,misc]
     def write_usage(self, prog: str, args: str = "", prefix: str | None = None) -> None:
         plain = re.sub(r"(\.\.\.\]?)\.\.\.", r"\1", re.sub("[{}]", "", args))
         super().write_usage(prog, plain.upper(), prefix)
