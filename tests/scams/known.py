@@ -1,7 +1,6 @@
 """The cases that the guard gets wrong, and why. Each is a strict xfail."""
 
 _PLAIN_NAME = "bait is not held when its function has an ordinary name"
-_NO_PROCEEDS = "proceeds are not followed in this kind of trade"
 _INDIRECT_VICTIM = "the code takes from an address that is not among its arguments"
 _RELAYED_PERMIT = "a deposit that is proved by a permit is taken for a drain"
 
@@ -13,15 +12,9 @@ MISSED = {
     "bait/behind_a_proxy": _PLAIN_NAME,
     "bait/clone_or_name": _PLAIN_NAME,
     "bait/dust_or_bridge": _PLAIN_NAME,
-    "bait/forged_log": "a token's log is believed without its balance",
     "bait/forwarder_or_wrapping": _PLAIN_NAME,
     "bait/mint": _PLAIN_NAME,
     "bait/token_farm": _PLAIN_NAME,
-    "drains/spent_approval": _INDIRECT_VICTIM,
-    "evasion/owners_switch": "it pays until its owner changes its state, so it only warns",
-    "proceeds/liquidity": _NO_PROCEEDS,
-    "proceeds/nft_offer": _NO_PROCEEDS,
-    "proceeds/vault_redemption": _NO_PROCEEDS,
 }
 FALSE_ALARMS = {
     "approvals/permit_code": _RELAYED_PERMIT,
