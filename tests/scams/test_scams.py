@@ -10,6 +10,7 @@ from chainsieve.service.options import Options
 from chainsieve.service.server import running
 from chainsieve.service.web.access.tokens import Role, add_token
 from tests.scams import cases, messages
+from tests.scams.cases import drains
 from tests.scams.known import FALSE_ALARMS, MISSED
 from tests.scams.pairs import PAIRS
 from tests.scams.world import Call, World, transaction
@@ -26,7 +27,7 @@ def world(tmp_path_factory):
     with local_chain() as url, Chain(url) as chain:
         store = policy.with_name("store.db")
         with running(
-            Options(node=url, store=store, policy=policy, port=0, poll_seconds=0.05)
+            Options(node=url, store=store, policy=policy, port=0, poll_seconds=0.01)
         ) as served:
             guard = Guarded(served)
             token = add_token(guard.service.store, "wallet", Role.SCREEN_ONLY)
@@ -81,3 +82,11 @@ def test_the_scam_is_stopped(world, pair):
 def test_its_twin_passes(world, pair):
     reply = answer(world, pair, scam=False)
     assert reply["action"] in ("forward", "warn"), reply
+
+
+def test_a_drain_names_its_victim(world):
+    victim = world.user()
+    spender = drains.spend_permit(world, victim, scam=True)
+    world.guard.catch_up(world.chain)
+    (alert,) = world.guard.rows("alerts", rule="drain", address=spender)
+    assert victim.address in alert.sentence

@@ -5,9 +5,8 @@ from tests.scams.pairs import pair
 from tests.scams.world import HELD, approve, call
 
 
-@pair
-def spent_permit(world, user, scam):
-    earlier, spender = world.user(), world.deploy("PermitCollector" if scam else "PermitSavings")
+def spend_permit(world, earlier, scam):
+    spender = world.deploy("PermitCollector" if scam else "PermitSavings")
     signed = messages.signature(earlier, messages.permit(earlier, world.coin, spender, HELD))
     arguments = world.coin, earlier.address, HELD
     if scam:
@@ -16,7 +15,12 @@ def spent_permit(world, user, scam):
     else:
         signature = "saveFor(address,address,uint256,uint8,bytes32,bytes32)"
     world.run(world.owners[spender], call(spender, signature, *arguments, *signed))
-    return approve(world.coin, spender)
+    return spender
+
+
+@pair
+def spent_permit(world, user, scam):
+    return approve(world.coin, spend_permit(world, world.user(), scam))
 
 
 @pair
