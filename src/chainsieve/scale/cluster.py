@@ -59,7 +59,7 @@ def spark_session(master: str | None) -> Iterator["SparkSession"]:
 def _cause(message: str) -> str:
     """The last exception that a Java or Python stack trace names."""
     named = re.findall(r"[\w.]+(?:Error|Exception): (.+)", message)
-    return (named or message.strip().splitlines() or ["no cause given"])[-1][:500]
+    return (named or message.strip().splitlines()[:1] or ["no cause given"])[-1][:500]
 
 
 @dataclass(frozen=True)

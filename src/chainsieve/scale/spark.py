@@ -92,7 +92,7 @@ class SparkJob:
             raise
         if frames:  # One partition's rows say nothing about whose history the whole is.
             outline = replace(outline, owners=(), lacking={})
-        dated = gathered(self._read.filter(f"content_ = {Content.BLOCK_TIMES.value}"))
+        dated = gathered(self._read.filter(f"content = {Content.BLOCK_TIMES.value}"))
         self.plan = stages.Plan.of(buckets, outline, survey, choose, dated, judging.lists)
         found = stages.victims(self.plan, self._history_of, judging.lists)
         self.judging = judging._replace(findings=found)
