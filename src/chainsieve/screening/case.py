@@ -28,9 +28,9 @@ def once(work: Callable[["Case"], T]) -> Callable[["Case"], T]:
 
     @wraps(work)
     def kept(case: "Case") -> T:
-        if work not in case.kept:
-            case.kept[work] = work(case)
-        result: T = case.kept[work]
+        result: T | None = case.kept.get(work)
+        if result is None:
+            result = case.kept[work] = work(case)
         return result
 
     return kept
@@ -105,7 +105,8 @@ class Case:
 
     def is_priced(self, asset: str) -> bool:
         """A token with a reference price is a real one, so its logs can be believed."""
-        return self.network.dollars(0, asset) is not None
+        token = self.network.tokens.get(asset)
+        return token is not None and token.dollars is not None
 
     def is_trusted(self, address: str) -> bool:
         return self.lists.is_trusted(address)

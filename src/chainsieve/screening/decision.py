@@ -1,6 +1,6 @@
 """Judging a case whose facts are gathered. Nothing here does I/O."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chainsieve.chain.intents import Act, Intent, describe
@@ -93,7 +93,7 @@ def only_revokes(case: Case) -> bool:
 
 def judge(case: Case, policy: Policy) -> Decision:
     passes = policy.always_forward_revocations and only_revokes(case)
-    found = [] if passes else list(_findings(case, policy))
+    found = [] if passes else _findings(case, policy)
     if len(found) > 1:
         found.sort(key=lambda f: (policy.action_for(f).rank, f.severity.rank), reverse=True)
         if is_flagged(found[0]):  # That little is known of a payee adds nothing to an alarm.
@@ -107,13 +107,14 @@ def _is_shrug(finding: Finding) -> bool:
     return finding.id == risky_account.RULE.id and finding.severity is Verdict.UNKNOWN
 
 
-def _findings(case: Case, policy: Policy) -> Iterator[Finding]:
+def _findings(case: Case, policy: Policy) -> list[Finding]:
+    """Each rule's worst finding about each address."""
+    worst: dict[tuple[str, str], Finding] = {}
     for rule, settings in policy.rules_for(case):
-        worst: dict[str, Finding] = {}
         for hit in rule.check(case, settings):
             if case.lists.is_allowed(hit.address) and rule is not not_screened.RULE:
                 continue
-            if hit.address not in worst or hit.severity.rank > worst[hit.address].severity.rank:
-                worst[hit.address] = rule.finding(hit)
-        if worst:
-            yield from worst.values()
+            key = rule.id, hit.address
+            if key not in worst or hit.severity.rank > worst[key].severity.rank:
+                worst[key] = rule.finding(hit)
+    return list(worst.values())

@@ -96,10 +96,12 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         eventful = effects is not None and bool(
             effects.movements or effects.nfts or effects.inner or effects.approvals
         )
-        if (found := self._by_case.get((case.acts, eventful))) is None:
-            found = self._by_case[case.acts, eventful] = [
+        key = case.acts, eventful, case.is_mined
+        if (found := self._by_case.get(key)) is None:
+            found = self._by_case[key] = [
                 (rule, settings)
                 for rule, settings in self.active_rules
+                if rule.judges_mined or not case.is_mined
                 if rule.acts is None
                 or not case.acts.isdisjoint(rule.acts)
                 or (eventful and rule.reads_effects)
@@ -107,7 +109,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         return found
 
     @cached_property
-    def _by_case(self) -> dict[tuple[frozenset[Act], bool], list[tuple[Rule, Settings]]]:
+    def _by_case(self) -> dict[tuple[frozenset[Act], bool, bool], list[tuple[Rule, Settings]]]:
         return {}
 
     def can_stop(self, rule: Rule) -> bool:

@@ -87,6 +87,8 @@ class Rule:
     """It looks only at cases with one of these acts, or at all cases if this is `None`."""
     reads_effects: bool = False
     """It also looks at every case in which contracts moved or approved something."""
+    judges_mined: bool = True
+    """False if it needs a simulation or a node, and so has nothing to say of a block."""
     needs: Needs | None = None
     """The facts that follow from the request and its effects."""
     needs_next: Needs | None = None

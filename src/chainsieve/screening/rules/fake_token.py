@@ -10,8 +10,6 @@ from chainsieve.screening.symbols import imitated
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
-    if case.is_mined:
-        return
     coming = [back.asset for intent in case.intents for back in intent.returns]
     coming += (asset for account in case.accounts for asset in case.flows.gains(account))
     for asset in coming:
@@ -27,6 +25,7 @@ RULE = Rule(
     near_miss="The real token",
     remedy="Treat it as worthless, and give nothing for it.",
     check=_check,
+    judges_mined=False,
     acts=(Act.ORDER,),
     reads_effects=True,
     worst=Verdict.ELEVATED,

@@ -30,31 +30,37 @@ def _search(blocked: frozenset[str]) -> AddressSearch:
     return AddressSearch(filter(is_address, blocked))
 
 
-def _parties(case: Case) -> Iterator[tuple[str, str | None]]:
+def _parties(case: Case) -> list[tuple[str, str | None]]:
     """The roles that are known best come first."""
-    yield "the sender", case.signer
+    parties: list[tuple[str, str | None]] = [("the sender", case.signer)]
+    calls, effects, mentioned = case.request.calls, case.effects, []
     for intent in case.intents:
-        if intent.act not in (Act.REVOKE, Act.MENTION):
-            yield _ROLES.get(intent.act, "the callee"), intent.party
-            yield "the token", intent.asset
-            yield "the owner", intent.owner
-            yield from (("the payee", back.recipient) for back in intent.returns)
-    if not case.acts <= {Act.REVOKE}:
-        yield from (("the callee", call.to) for call in case.request.calls)
-    if case.effects is not None:
+        if intent.act is Act.MENTION:
+            mentioned.append(intent.party)
+        elif intent.act is not Act.REVOKE:
+            role = _ROLES.get(intent.act, "the callee")
+            parties += (
+                (role, intent.party),
+                ("the token", intent.asset),
+                ("the owner", intent.owner),
+            )
+            for back in intent.returns:
+                parties.append(("the payee", back.recipient))
+    for call in calls:
+        if not case.acts <= {Act.REVOKE}:
+            parties.append(("the callee", call.to))
+    if effects is not None:
         # Any token can log anything, so an unknown one counts only where the signer gives.
-        gives = any(case.flows.losses(account) for account in case.accounts)
-        for asset, sender, recipient, *_ in case.flows.movements:
+        gives = any(map(case.flows.losses, case.accounts))
+        for asset, sender, recipient, _, _, _ in case.flows.movements:
             if gives or case.is_priced(asset):
-                yield "an indirect payee", recipient
-                yield "an indirect payer", sender
-        for approval in case.effects.approvals:
+                parties += ("an indirect payee", recipient), ("an indirect payer", sender)
+        for approval in effects.approvals:
             if approval.amount != 0 and approval.owner in case.accounts:
-                yield "the spender", approval.spender
-    yield from ((UNEXPLAINED, i.party) for i in case.intents if i.act is Act.MENTION)
-    if any(len(call.data) > 23 for call in case.request.calls):
-        unexplained = _search(case.lists.blocked).unexplained(case.request)
-        yield from ((UNEXPLAINED, address) for address in unexplained)
+                parties.append(("the spender", approval.spender))
+    if any(call.data for call in calls):
+        mentioned += _search(case.lists.blocked).unexplained(case.request)
+    return parties + [(UNEXPLAINED, address) for address in mentioned]
 
 
 def _payees(case: Case) -> list[str]:
@@ -74,7 +80,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             sentence = f"{role} {address} is {listed.sentence}"
             evidence = {**listed.evidence, "role": role}
             yield Hit(Verdict.HIGH, address, sentence, evidence, listed.source, listed.remedy)
-    for payee in _payees(case):
+    for payee in () if case.is_mined else _payees(case):
         if (code := case.code(payee)) and code.delegate in blocked:
             for found in case.verdict_on(payee).findings:
                 if found.id == LISTED_DELEGATE:

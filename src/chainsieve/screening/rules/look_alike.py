@@ -30,13 +30,16 @@ class Likeness(NamedTuple):
     original_planted: Planted | None
 
 
+_NOTHING = Likeness(None, None, None, None)
+
+
 def likeness(case: Case, payer: str, address: str) -> Likeness:
     payees = list(case.facts.payees_like(payer, address))
     plantings = case.facts.planted_like(payer, address)
-    if earlier := case.facts.earlier_payees(payer):
+    if not case.is_mined and (earlier := case.facts.earlier_payees(payer)):
         payees += (payee for payee in earlier.payees if tail(payee.address) == tail(address))
     if not payees and not plantings:
-        return Likeness(None, None, None, None)
+        return _NOTHING
     if case.is_mined:  # Blocks may be read out of order.
         payees = [payee for payee in payees if payee.time <= case.moment.time]
     reverted = {sent.hash for sent in case.facts.past(payer) if sent.asset is None} - {None}

@@ -71,6 +71,8 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         return
     caught = False
     for victim, planted in dict.fromkeys(_baits(case, settings["dust_dollars"])):
+        if not case.facts.payees_like(victim, planted):
+            continue
         found = likeness(case, victim, planted)
         if found.original is not None and found.original_planted is None:
             caught, original = True, found.original

@@ -59,5 +59,6 @@ RULE = Rule(
     near_miss="A contract that refunds gas, or whose price drifts with time",
     remedy="Do not send it, whatever your wallet's preview shows.",
     check=_check,
+    judges_mined=False,
     acts=(Act.PAY, Act.CALL),
 )

@@ -64,6 +64,7 @@ RULE = Rule(
     near_miss="A token with a small tax, or with a short wait between trades",
     remedy="Do not buy this token.",
     check=_check,
+    judges_mined=False,
     acts=(),
     reads_effects=True,
     needs=_needs,

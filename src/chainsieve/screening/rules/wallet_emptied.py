@@ -11,7 +11,7 @@ from chainsieve.screening.rule import Hit, Rule, Settings
 
 def _payments(case: Case, settings: Settings) -> Iterator[Intent]:
     """Wrapping, bridging and depositing go to contracts, and leave the money the sender's."""
-    for payer, paid in () if case.is_mined else case.payments:
+    for payer, paid in case.payments:
         worth, code = case.dollars(paid.amount or 0, paid.asset), case.code(paid.party)
         is_large = paid.amount and (worth is None or worth >= settings["least_dollars"])
         is_plain = not paid.selector and not (code and code.is_contract)
@@ -65,6 +65,7 @@ RULE = Rule(
     near_miss="Wrapping or bridging it all; a deposit address that always forwards everything",
     remedy="Make sure that the wallet's owner, and not a thief, is sending this.",
     check=_check,
+    judges_mined=False,
     acts=(Act.PAY,),
     needs=_needs,
     needs_next=_needs_next,

@@ -19,5 +19,6 @@ RULE = Rule(
     near_miss="A swap whose approval is still pending",
     remedy="Sending it would only cost gas.",
     check=_check,
+    judges_mined=False,
     worst=Verdict.UNKNOWN,
 )

@@ -94,7 +94,7 @@ def add_transfers(
     """One block's transfers, in order. `ids` are those of the parties."""
     tokens = {row.asset for row, _ in weighed} | {each.asset for each in sent}
     assets = _asset_ids(store, connection, [token for token in tokens if token and token != ETHER])
-    habits = {each.hash: (assets.get(each.asset), each.amount, each.premium) for each in sent}
+    payments = {each.hash: (assets.get(each.asset), each.amount, each.premium) for each in sent}
     rows, last, part, nothing = [], "", 0, (None, None, None)
     for id_, (row, weights) in enumerate(weighed, block << PLACE_BITS):
         part, last = part + 1 if row.hash == last else 0, row.hash or ""
@@ -115,7 +115,7 @@ def add_transfers(
                 row.failed,
                 row.call,
                 row.creates,
-                *(habits.get(last, nothing) if weights[0] == SIGNED else nothing),
+                *(payments.get(last, nothing) if weights[0] == SIGNED else nothing),
             )
         )
     store.execute_many(connection, _ADD, rows)
