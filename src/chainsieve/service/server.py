@@ -104,8 +104,8 @@ def announce(running: Running) -> None:
 
 
 def tune_interpreter() -> None:
-    """The watcher's thread and the collector would each keep a request waiting for 5 ms."""
-    sys.setswitchinterval(0.001)
+    """The audit log's thread and the collector would each keep a request waiting for 5 ms."""
+    sys.setswitchinterval(0.0001)
     gc.freeze()
     gc.set_threshold(20_000)
 
