@@ -65,6 +65,10 @@ class TestListedAddress:
         assert world.screen(TOKEN, 0, approve(BOB, 0), delegate=EVIL).action == "reject"
         assert world.screen(POOL, 0, approve(EVIL, 0)).action == "reject"  # NFT number 0.
 
+    def test_a_revocation_that_takes_something_is_none(self, world):
+        taken = [transfer_log(USDC, ME, EVIL, MILLION)]
+        assert found(world.screen(TOKEN, 0, approve(BOB, 0), logs=taken)) == {"bait": "high"}
+
     def test_in_a_block_only_real_money_counts_as_an_indirect_payment(self, world):
         world.blocked = [EVIL]
         real, forged = (transfer_log(token, POOL, EVIL, 5) for token in (USDC, TOKEN))

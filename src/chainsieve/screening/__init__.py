@@ -1,1 +1,1 @@
-"""Address lists, transaction rules and the policy."""
+"""From a request to a decision: facts, rules and the policy."""

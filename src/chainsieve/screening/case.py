@@ -1,6 +1,6 @@
 """The case that rules judge: a signer, its intents, perhaps their effects, and the facts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar
@@ -92,6 +92,10 @@ class Case:
 
     def words(self, intent: Intent) -> str:
         return intent.words(self.network)
+
+    def amounts_in_words(self, amounts: Mapping[str, int]) -> str:
+        first = list(amounts.items())[:3]
+        return " and ".join(self.network.amount_in_words(n, asset) for asset, n in first)
 
     def dollars(self, amount: int, asset: str) -> float | None:
         """The rough worth of an amount, if the asset has a reference price."""

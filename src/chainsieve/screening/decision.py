@@ -88,7 +88,10 @@ class Decision:
 
 def only_revokes(case: Case) -> bool:
     """Whether the request does no more than withdraw permissions or use up its nonce."""
-    return case.acts <= {Act.REVOKE} and not case.facts.unchecked
+    if not case.acts <= {Act.REVOKE} or case.facts.unchecked:
+        return False
+    # A contract can give the name of a revocation to a function that takes something.
+    return not case.flows.losses(case.signer)
 
 
 def judge(case: Case, policy: Policy) -> Decision:

@@ -17,7 +17,6 @@ from chainsieve.screening.policy import Policy
 from chainsieve.screening.symbols import named
 from chainsieve.sources.simulation.results import Simulation, Trial
 
-_MOST_ROUNDS = 6
 _MOST_NAMED = 20
 _GRACE_SECONDS = 0.05  # A source that keeps the deadline needs a moment to say what it has.
 
@@ -120,9 +119,7 @@ class Gatherer:
                 found[question] = answers[question] = memory.recall(question, answer)
             return _refined(case, found)
 
-        for _ in range(_MOST_ROUNDS):
-            if not (settled := settle(case, self._questions(case, policy, trial, answers))):
-                break
+        while settled := settle(case, self._questions(case, policy, trial, answers)):
             # A plain payment's effect is certain, so it need not cost the rules another round.
             certain = (q for q in self._simulation(settled, trial) if _is_certain(q))
             case = settle(settled, ((question, False) for question in certain)) or settled

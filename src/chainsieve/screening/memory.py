@@ -12,6 +12,7 @@ from chainsieve.screening.activity import PAST_LENGTH, Activity
 from chainsieve.screening.facts import WALLET, Code, Question, Topic
 
 _LISTS = Topic.PAYEES, Topic.PLANTED, Topic.DRAINS
+_PENDING_BYTES, _TRANSACTION_BYTES = 256 << 20, 1000
 
 
 class Memory:
@@ -21,6 +22,7 @@ class Memory:
         """It also recalls what its `parent` knows, which learns nothing from it."""
         self._parent = parent
         self._known: dict[Any, Any] | LRUCache[Any, Any] = LRUCache(limit) if limit else {}
+        self._pending: LRUCache[str, Sequence[Transaction]] = LRUCache(_PENDING_BYTES, _size)
         self._lock = threading.Lock()
 
     def recall(self, question: Question, answer: Any) -> Any:
@@ -75,11 +77,15 @@ class Memory:
 
     def note_pending(self, tx: Transaction) -> None:
         with self._lock:
-            others = [other for other in self._known.get(tx.sender, ()) if other.nonce != tx.nonce]
-            self._known[tx.sender] = (*others[1 - PAST_LENGTH :], tx)
+            others = [old for old in self._pending.get(tx.sender, ()) if old.nonce != tx.nonce]
+            self._pending[tx.sender] = (*others[1 - PAST_LENGTH :], tx)
 
     def pending(self, sender: str) -> Sequence[Transaction]:
         """The sender's latest transactions that went ahead. Some may be mined by now."""
         with self._lock:
-            sent: Sequence[Transaction] = self._known.get(sender, ())
+            sent = self._pending.get(sender, ())
         return (*self._parent.pending(sender), *sent) if self._parent else sent
+
+
+def _size(transactions: Sequence[Transaction]) -> int:
+    return sum(_TRANSACTION_BYTES + len(tx.data) for tx in transactions)

@@ -74,8 +74,7 @@ def _judge(case: Case, caller: str, call: Intent) -> Hit | None:
             sentence = f"{paid} is attached to {name}, a name that promises a reward or a fix"
             return Hit(Verdict.ELEVATED, call.party, sentence, evidence)
         return None
-    lost = " and ".join(case.network.amount_in_words(n, a) for a, n in list(losses.items())[:3])
-    sentence = f"{name} takes {lost} and gives nothing back"
+    sentence = f"{name} takes {case.amounts_in_words(losses)} and gives nothing back"
     is_silent = not effects.events and not effects.nfts
     # A claim or a mint on another chain pays a messenger, which logs that.
     is_alone = all(log["address"].lower() == call.party for log in effects.events)
@@ -97,6 +96,10 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for caller, call in _calls(case):
         if (hit := _judge(case, caller, call)) and not case.is_trusted(call.party):
             yield hit
+    if case.acts == {Act.REVOKE} and (losses := _lost_for_nothing(case, case.signer)):
+        callee = case.request.calls[0].to or case.signer
+        sentence = f"it looks like a revocation, but {callee} takes {case.amounts_in_words(losses)}"
+        yield Hit(Verdict.HIGH, callee, sentence)
 
 
 RULE = Rule(
@@ -107,6 +110,6 @@ RULE = Rule(
     near_miss="A bridge, a stake, a mint or a donation that is shared out",
     remedy="Do not send it: no real reward or fix asks you to pay.",
     check=_check,
-    acts=(Act.PAY, Act.CALL),
+    acts=(Act.PAY, Act.CALL, Act.REVOKE),
     needs=_needs,
 )

@@ -106,7 +106,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         if code.is_contract and _is_recorded(case, stranger):
             continue
         words = case.network.amount_in_words
-        given = " and ".join(words(n, a) for a, n in list(case.flows.losses(account).items())[:3])
+        given = case.amounts_in_words(case.flows.losses(account))
         sentence = (
             f"the signer gives {given} and gets {words(kept, asset) if kept else 'nothing'}, "
             f"while {words(amount, asset)} of the proceeds go to {stranger}, whom it has never paid"
