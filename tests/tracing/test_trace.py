@@ -208,6 +208,18 @@ def test_money_that_never_left_or_came_back_is_at_the_start():
     check(transfers[:1], {"thief": (0, 30, "still there", 30)})
 
 
+def test_what_a_start_bought_is_still_there_and_what_it_was_spammed_with_is_not():
+    buy = pay("thief", "router", 8, 1, call=True)
+    transfers = [
+        pay("victim", "thief", 8, 0),
+        buy,
+        token("pool", "thief", 900, 1, MEME, hash=buy.hash),
+    ]
+    transfers.append(token("spammer", "thief", 5, 2, address("spam")))
+    rows = traced(transfers).rows.select("asset", "remaining", "stop")
+    assert rows.rows() == [(MEME, 900, "still there")]
+
+
 def test_an_unknown_subject_is_said_to_be_so():
     found = traced(unrelated())
     assert found.rows.is_empty()

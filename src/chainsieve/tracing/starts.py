@@ -26,13 +26,15 @@ def from_addresses(
 
 
 def still_held(payments: pl.DataFrame, addresses: Sequence[str]) -> pl.DataFrame:
-    """The `amount` of each priced asset that the addresses received beyond what they paid."""
-    priced = payments.drop_nulls("dollars")
-    received = priced.filter(pl.col("to").is_in(addresses), "credits").select(
-        "dollars", address="to", pool="new_pool", asset="new_asset", amount="new_amount"
+    """The `amount` of each priced or bought asset that the addresses got beyond what they paid."""
+    bought = payments.filter(pl.col("venue").is_not_null(), pl.col("from").is_in(addresses))
+    real = pl.col("dollars").is_not_null() | pl.col("pool").is_in(bought["new_pool"].implode())
+    payments = payments.filter(real)
+    received = payments.filter(pl.col("to").is_in(addresses), "credits").select(
+        address="to", pool="new_pool", asset="new_asset", amount="new_amount"
     )
-    paid = priced.filter(pl.col("from").is_in(addresses), "debits").select(
-        "dollars", address="from", pool="pool", asset="asset", amount=-pl.col("amount")
+    paid = payments.filter(pl.col("from").is_in(addresses), "debits").select(
+        address="from", pool="pool", asset="asset", amount=-pl.col("amount")
     )
     return (
         pl.concat([received, paid])
