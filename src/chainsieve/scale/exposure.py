@@ -24,7 +24,7 @@ class ExposurePlan:
     def route_payments(self, transfers: pl.DataFrame) -> Iterator[Chunk]:
         """Send a transaction bucket's payments, and their totals, to their accounts' buckets."""
         payments = payments_of(transfers, self.network, by_block=self.by_block, substantial=True)
-        profiles = profiles_of(payments)
+        profiles, payments = profiles_of(payments), payments.drop(rounds.UNUSED)
         totals = profiles.select("account", "received", "sent", "hub")
         yield from route_by(totals, Content.TOTALS, "account", self.buckets)
         # Nothing is followed through these, and an exchange's payments would not fit in a bucket.

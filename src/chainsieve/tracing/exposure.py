@@ -153,6 +153,7 @@ def _summary(
 ) -> pl.DataFrame:
     payments = payments_of(transfers, network, by_block=all_in_blocks(transfers), substantial=True)
     profiles = profiles_of(payments)
+    payments = payments.drop(rounds.UNUSED)
     found = [rounds.first_marks(payments, parties.seeds)]
     for hops in range(1, rounds.HOPS):
         found.append(rounds.next_marks(payments, profiles, found[-1], hops, parties, levels))

@@ -17,6 +17,8 @@ HOPS = 3
 """1 is a payment from or to the listed address itself."""
 STEP = " "
 """Parts the addresses of a `path`, and its `transactions`."""
+UNUSED = "time", "signed", "venue"
+"""The columns of payments that no round reads, and that need not be copied from one to the next."""
 
 _EVIDENCE = "category", "party", "path", "transactions"
 _HASH = pl.col("hash").fill_null("")

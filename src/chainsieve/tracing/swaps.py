@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from chainsieve.sources.transfers import ETHER
+
 # Reference prices are round and undated, so the two sides of a fair swap can be far apart.
 _WIDEST_PRICE_RATIO = 20.0
 # An account that passes an asset on keeps none of it, up to rounding.
@@ -48,14 +50,15 @@ def _pair(account: str, rows: pl.DataFrame) -> pl.Series:
 
 
 def _in_several_assets(payments: pl.DataFrame) -> pl.DataFrame:
+    transaction, pool = pl.col("transaction"), pl.col("pool")
+    # Of two assets one is not the coin, which is what most transactions move.
+    with_tokens = transaction.filter(pl.col("asset") != ETHER).implode()
     mixed = (
-        payments.lazy()
-        .group_by("transaction")
-        .agg(least=pl.col("pool").min(), most=pl.col("pool").max())
-        .filter(pl.col("least") != pl.col("most"))
-        .collect()
+        payments.select(transaction, pool, kept=transaction.is_in(with_tokens))
+        .filter("kept")
+        .filter(pool.min().over(transaction) != pool.max().over(transaction))
     )
-    return payments.filter(pl.col("transaction").is_in(mixed["transaction"].implode()))
+    return payments.filter(transaction.is_in(mixed["transaction"].implode()))
 
 
 def net_changes(payments: pl.DataFrame) -> pl.DataFrame:
