@@ -5,6 +5,7 @@ synthetic payments of each sender. Every proxy gets the same payments, each once
 so that each meets the same noise.
 """
 
+import http.client
 import itertools
 import json
 import lzma
@@ -16,7 +17,7 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -226,8 +227,14 @@ def _under_load(port, payments, api, node, export):
         node.request("evm_mine", min(next(heads), FIRST_BLOCK + PAST + REAL_BLOCKS - 1))
         time.sleep(BLOCK_SECONDS)
 
+    request = api.build_request("POST", "/histories", files={"files": ("a.csv", export)})
+    body = request.read()
+
     def upload():
-        api.post("/histories", files={"files": ("a.csv", export)}).raise_for_status()
+        """httpx would copy the body, and keep this process from timing replies meanwhile."""
+        with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("POST", request.url.path, body, request.headers)
+            assert connection.getresponse().status == 200
 
     upload()
     for during, work in (
