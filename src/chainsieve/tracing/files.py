@@ -25,8 +25,8 @@ _SAMPLED_ROWS = 1_000
 def unmerged_history(reader: ExportReader, files: Iterable[Opened]) -> History:
     """The files' history, whose transfers have an `ORIGIN` and are not yet counted once."""
     parts = defaultdict(list)
-    for holds, rows in reader.read(files):
-        parts[holds].append(rows)
+    for holds, batch in reader.read(files):
+        parts[holds].append(batch)
     whole = {holds: pl.concat(frames) for holds, frames in parts.items()}
     if (rows := whole.get(Holds.TRANSFERS)) is None:
         return reader.history(SCHEMA.to_frame())
