@@ -1,5 +1,6 @@
 """What a transaction sets out to do, and to whom."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -87,7 +88,7 @@ class Intent(NamedTuple):
         """Such as `pays 5 USDC to 0x...`."""
         what = item_in_words(Item(self.asset, self.amount, self.token_id), network)
         if self.act is Act.ORDER:
-            given = _listing([item_in_words(item, network) for item in self.offered])
+            given = _listing(_items_in_words(self.offered, network))
             asked = _listing([_return_in_words(back, network) for back in self.returns])
             what = f"{given or 'nothing'} for {asked or 'nothing'}"
         words = _WORDS[self.act].format(party=self.party, what=what, note=self.note)
@@ -135,6 +136,18 @@ def item_in_words(item: Item, network: Network) -> str:
     if amount is None:
         return f"all {'' if asset in network.tokens else 'of '}{network.asset_in_words(asset)}"
     return network.amount_in_words(amount, asset)
+
+
+def _items_in_words(items: Sequence[Item], network: Network) -> list[str]:
+    """Several NFTs of one collection are counted, and not listed."""
+    nfts = Counter(item.asset for item in items if item.token_id is not None)
+    words = (
+        item_in_words(item, network)
+        if nfts[item.asset] < 2
+        else f"{nfts[item.asset]} NFTs of {network.asset_in_words(item.asset)}"
+        for item in items
+    )
+    return list(dict.fromkeys(words)) if any(n > 1 for n in nfts.values()) else list(words)
 
 
 def _return_in_words(back: Return, network: Network) -> str:

@@ -54,7 +54,12 @@ def command(
     counts = rows["action"].value_counts(sort=True).iter_rows()
     log.info("Screened %d: %s", rows.height, ", ".join(f"{n:,} {action}" for action, n in counts))
     if chosen_format(row_format, output) == "table":
-        said = pl.col("summary", "changes", "reasons", "remedy").replace("", None)
-        lines = pl.concat_str(said, separator=REASON_SEPARATOR, ignore_nulls=True)
-        rows = rows.select("hash", "action", "verdict", reasons=lines)
+        is_quoted = pl.col("reasons").str.contains(pl.col("summary"), literal=True)
+        said = pl.col("changes", "reasons", "remedy").replace("", None)
+        lines = pl.concat_str(
+            pl.when(~is_quoted).then("summary"), said, separator=REASON_SEPARATOR, ignore_nulls=True
+        )
+        rows = rows.select(
+            pl.coalesce("hash", "from").alias("hash or signer"), "action", "verdict", reasons=lines
+        )
     emit(rows, row_format, output, fail_on=fail_on, provenance=provenance)

@@ -96,7 +96,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for caller, call in _calls(case):
         if (hit := _judge(case, caller, call)) and not case.is_trusted(call.party):
             yield hit
-    if case.acts == {Act.REVOKE} and (losses := _lost_for_nothing(case, case.signer)):
+    if case.acts == {Act.REVOKE} and (losses := case.flows.losses(case.signer)):
         callee = case.request.calls[0].to or case.signer
         sentence = f"it looks like a revocation, but {callee} takes {case.amounts_in_words(losses)}"
         yield Hit(Verdict.HIGH, callee, sentence)
