@@ -5,15 +5,22 @@ from pathlib import Path
 
 import polars as pl
 
-_FILE = Path(__file__).with_name("compiled.jsonl.xz")
-COMPILED = pl.read_ndjson(lzma.decompress(_FILE.read_bytes())).with_columns(
-    pl.col("creation", "bytecode").str.decode("hex")
-)
+
+def _read(name):
+    rows = pl.read_ndjson(lzma.decompress(Path(__file__).with_name(name).read_bytes()))
+    return rows.with_columns(pl.col("^(creation|bytecode)$").str.decode("hex"))
+
+
+COMPILED, TWINS = _read("compiled.jsonl.xz"), _read("twins.jsonl.xz")
 SOLC_BUILDS = ("plain", "optimised", "via-ir")
 
 
 def code(variant, build="optimised", form="bytecode"):
     return COMPILED.filter(variant=variant, build=build)[form].item()
+
+
+def twin(variant, build="optimised"):
+    return TWINS.filter(variant=variant, build=build)["bytecode"].item()
 
 
 def minimal_proxy(target):

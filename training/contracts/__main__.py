@@ -1,6 +1,6 @@
-"""Rebuild the shipped contract model, and print the figures of its model card.
+"""Rebuild the shipped contract models, and print the figures of their model card.
 
-python -m training.contracts $CHAINSIEVE_DATA/contracts/contracts.parquet
+python -m training.contracts $CHAINSIEVE_DATA/contracts [--only ponzi traits fixtures card]
 """
 
 import argparse
@@ -22,11 +22,12 @@ from chainsieve.contracts.training import contract_dataset, known_families
 from chainsieve.learning.data.dataset import Dataset
 from chainsieve.learning.training import train_model
 from chainsieve.models import files
-from chainsieve.models.model import Thresholds
-from training.contracts import card, corpus
+from chainsieve.models.model import Model, Thresholds
+from training.contracts import card, corpus, ponzi_card, trait_models, twins
 
-SHIPPED = Path(files.__file__).with_name("shipped") / "contracts.chainsieve"
-FIXTURES = Path(__file__).parents[2] / "tests" / "contracts" / "compiled.jsonl.xz"
+SHIPPED = Path(files.__file__).with_name("shipped")
+FIXTURES = Path(__file__).parents[2] / "tests" / "contracts"
+STEPS = ("ponzi", "traits", "fixtures", "card")
 
 
 def gather(real_file: Path, work: Path) -> pl.DataFrame:
@@ -68,7 +69,7 @@ def as_dataset(contracts: pl.DataFrame) -> Dataset:
     return replace(dataset, other_columns=contracts.select("set", "build"))
 
 
-def write_compiled_examples(synthetic: pl.DataFrame) -> None:
+def write_compiled_examples(synthetic: pl.DataFrame, twinned: pl.DataFrame) -> None:
     """The samples in the package, and the fixtures that let the tests run without a compiler."""
     samples = {
         row["variant"].lower(): [row["creation"].hex(), row["bytecode"].hex()]
@@ -76,25 +77,17 @@ def write_compiled_examples(synthetic: pl.DataFrame) -> None:
         if row["variant"] in ("Doubler", "Escrow")
     }
     SAMPLES_FILE.write_text(json.dumps(samples, indent=1, sort_keys=True) + "\n")
-    as_hex = synthetic.with_columns(pl.col(pl.Binary).bin.encode("hex"))
-    FIXTURES.write_bytes(lzma.compress(as_hex.write_ndjson().encode()))
+    for name, frame in ("compiled", synthetic), ("twins", twinned):
+        as_hex = frame.with_columns(pl.col(pl.Binary).bin.encode("hex"))
+        (FIXTURES / f"{name}.jsonl.xz").write_bytes(lzma.compress(as_hex.write_ndjson().encode()))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("contracts", type=Path, help="the labelled mainnet contracts")
-    parser.add_argument(
-        "--work", type=Path, default=Path(tempfile.gettempdir()) / "chainsieve-corpus"
-    )
-    parser.add_argument("--out", type=Path, default=SHIPPED)
-    arguments = parser.parse_args()
-    kernels.always_compile()
-
-    dataset = as_dataset(gather(arguments.contracts, arguments.work))
+def train_ponzi_model(real_file: Path, work: Path) -> Model:
+    dataset = as_dataset(gather(real_file, work))
     real = (dataset.other_columns["set"] == "real").to_numpy()
     training = train_model(replace(dataset, attachments=None))
-    scores = card.in_row_order(training.evaluation)
-    figures = card.held_out_figures(dataset, training.evaluation)
+    scores = ponzi_card.in_row_order(training.evaluation)
+    figures = ponzi_card.held_out_figures(dataset, training.evaluation)
     model = replace(
         training.model,
         # The budget is spent on deployed contracts: easy library code would only loosen it.
@@ -102,11 +95,37 @@ def main() -> None:
         attachments=known_families(dataset.take(real)),
         provenance=training.model.provenance | {"metrics": figures, "data_until": "2019"},
     )
-    files.save_model(model, arguments.out)
-    synthetic = corpus.synthetic_contracts(arguments.work)
-    if arguments.out == SHIPPED:
-        write_compiled_examples(synthetic)
-    card.show(dataset, training.evaluation, model, synthetic.filter(kind="unseen"))
+    unseen = corpus.synthetic_contracts(work).filter(kind="unseen")
+    ponzi_card.show(dataset, training.evaluation, model, unseen)
+    return model
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder of real contracts")
+    parser.add_argument("--only", nargs="+", choices=STEPS, default=STEPS)
+    parser.add_argument("--baseline", action="store_true", help="also measure opcode n-grams")
+    parser.add_argument(
+        "--work", type=Path, default=Path(tempfile.gettempdir()) / "chainsieve-corpus"
+    )
+    parser.add_argument("--out", type=Path, default=SHIPPED, help="the folder for the models")
+    arguments = parser.parse_args()
+    data, work = arguments.data, arguments.work
+    work.mkdir(parents=True, exist_ok=True)
+    kernels.always_compile()
+
+    if "ponzi" in arguments.only:
+        model = train_ponzi_model(data / "contracts.parquet", work)
+        files.save_model(model, arguments.out / "contracts.chainsieve")
+    if "traits" in arguments.only:
+        contracts = trait_models.gather(data, twins.twin_contracts(work))
+        for task in trait_models.TASKS:
+            model = trait_models.train(task, contracts, arguments.baseline)
+            files.save_model(model, arguments.out / f"contracts-{task.name}.chainsieve")
+    if "fixtures" in arguments.only:
+        write_compiled_examples(corpus.synthetic_contracts(work), twins.twin_contracts(work))
+    if "card" in arguments.only:
+        card.show(data, twins.twin_contracts(work))
 
 
 if __name__ == "__main__":

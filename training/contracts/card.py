@@ -1,97 +1,67 @@
-"""The measurements behind docs/contract-model.md."""
+"""What the shipped detectors say together, on the synthetic twins and on real contracts."""
 
-import numpy as np
+import re
+from pathlib import Path
+
 import polars as pl
 
-from chainsieve.contracts.features import FEATURE_NAMES
+from chainsieve.contracts.analysis.signatures import BALANCE_OF, TRANSFER
+from chainsieve.contracts.judging import contract_rows
 from chainsieve.contracts.scorer import ContractScorer
-from chainsieve.learning.data.dataset import Array, Dataset
-from chainsieve.learning.evaluation.held_out import Evaluation, evaluate_recipe
-from chainsieve.learning.evaluation.metrics import Outcomes
-from chainsieve.learning.evaluation.splits import Split
-from chainsieve.models.model import Model, Thresholds
 
-_METRICS = ("fraud_f1", "fraud_precision", "fraud_recall", "average_precision", "roc_auc")
+_FLAGGED = pl.col("kind").is_not_null()
 
 
-def in_row_order(evaluation: Evaluation, values: Array | None = None) -> Array:
-    """Out-of-fold scores, or other values of the tested rows, in the order of the dataset."""
-    return (evaluation.scores if values is None else values)[np.argsort(evaluation.rows)]
+def show(data: Path, twins: pl.DataFrame) -> None:
+    scorer = ContractScorer()
 
+    def judged(frame: pl.DataFrame, as_delegate: bool = False) -> pl.DataFrame:
+        assessments = scorer.assess_many(frame["bytecode"].to_list(), as_delegate=as_delegate)
+        return frame.hstack(contract_rows(assessments).drop("source"))
 
-def flagged(dataset: Dataset, evaluation: Evaluation) -> Array:
-    """Who reaches `elevated`, where each fold's threshold comes from the other folds' scores."""
-    scores, folds = in_row_order(evaluation), in_row_order(evaluation, evaluation.folds)
-    ordinary = _in_set(dataset, "real") & (dataset.labels == 0)
-    thresholds = [
-        Thresholds.from_ordinary_scores(scores[ordinary & (folds != fold)]).elevated
-        for fold in range(folds.max() + 1)
-    ]
-    return scores >= np.array(thresholds)[folds]
+    def real(name: str) -> pl.DataFrame:
+        frame = pl.read_parquet(data / f"{name}.parquet").drop("kind", strict=False)
+        return frame.with_columns(pl.col("bytecode").str.strip_prefix("0x").str.decode("hex"))
 
+    for (stage, file), part in twins.rename({"kind": "truth"}).group_by(
+        "stage", "file", maintain_order=True
+    ):
+        part = judged(part, as_delegate=file == "Sweepers")
+        fraud, honest = part.filter(pl.col("truth") != "honest"), part.filter(truth="honest")
+        wrong = part.filter(pl.col("kind").fill_null("honest") != pl.col("truth"))
+        right = (fraud["kind"] == fraud["truth"]).sum()
+        print(
+            f"{stage} {file}: {right} of {len(fraud)} "
+            f"builds named rightly; {len(honest.filter(_FLAGGED))} of {len(honest)} twins flagged;",
+            "wrong:",
+            wrong.group_by("variant", "kind", maintain_order=True).len().rows(),
+        )
 
-def held_out_figures(dataset: Dataset, evaluation: Evaluation, rows: Array | None = None) -> dict:
-    """The metrics on the real contracts, or on some of them."""
-    rows = _in_set(dataset, "real") if rows is None else rows
-    scores, flags = in_row_order(evaluation), flagged(dataset, evaluation)
-    metrics = Outcomes(dataset.labels[rows], scores[rows], flags[rows], None).metrics()
-    return {name: round(metrics[name], 3) for name in _METRICS}
+    for as_delegate in False, True:
+        rows = judged(real("delegates_and_phishing"), as_delegate)
+        print(f"as_delegate={as_delegate}:", _tally(rows, "label", "verdict", "kind"))
 
-
-def show(dataset: Dataset, evaluation: Evaluation, model: Model, unseen: pl.DataFrame) -> None:
-    """Print every figure of the card."""
-    real, ponzi = _in_set(dataset, "real"), dataset.labels == 1
-    able = dataset.features[:, FEATURE_NAMES.index("redistributes")] == 1
-    family = np.array(
-        [int(g.split()[1]) if g.startswith("family ") else -1 for g in dataset.groups]
-    )
-    scores, flags = in_row_order(evaluation), flagged(dataset, evaluation)
-    print(
-        f"Model {model.id}, {model.thresholds}, {len(model.attachments['family_names'])} families"
-    )
-    for title, rows in {
-        "Real contracts": real,
-        "  families not looked at during design": real & (family % 5 == 0),
-        "  the others": real & (family % 5 != 0),
-        "  without Ponzi labels on code that cannot redistribute": real & (able | ~ponzi),
+    in_use = judged(real("in_use"))
+    is_token = pl.Series([_is_token(code) for code in in_use["bytecode"]])
+    for name, part in {
+        "no token": in_use.filter(~is_token),
+        "established tokens": in_use.filter("established_token"),
+        "other tokens": in_use.filter(is_token, ~pl.col("established_token")),
     }.items():
-        print(f"{title} ({ponzi[rows].sum()} Ponzi):", held_out_figures(dataset, evaluation, rows))
-    print("  Ponzi that reach high:", _share(scores[real & ponzi] >= model.thresholds.high))
-    print("  ordinary flagged:", _share(flags[real & ~ponzi]))
-    reshuffled = [evaluate_recipe(dataset, split=Split("grouped", seed=seed)) for seed in (1, 2)]
-    print("  other shuffles:", [held_out_figures(dataset, each)["fraud_f1"] for each in reshuffled])
-    print("Held out:")
-    _show_modern(dataset, flags)
+        print(f"In use, {name} ({len(part)}):", _tally(part, "verdict", "kind"))
+    for address, verdict, reasons in in_use.filter(~is_token, _FLAGGED)[
+        "address", "verdict", "reasons"
+    ].rows():
+        print(" ", address, verdict, reasons[:110])
 
-    print("Trained on the real contracts alone:")
-    old = evaluate_recipe(dataset.take(real))
-    threshold = Thresholds.from_ordinary_scores(old.scores[old.outcomes.labels == 0]).elevated
-    fitted = old.estimator.fit(dataset.features[real], dataset.labels[real], dataset.groups[real])
-    _show_modern(dataset, fitted.predict_proba(dataset.features)[:, 1] >= threshold)
 
-    print("Written after the design was fixed, and judged by the shipped model:")
-    verdicts = ContractScorer(model).assess_many(unseen["bytecode"].to_list())
-    unseen = unseen.with_columns(
-        flag=pl.Series([v.verdict in ("elevated", "high") for v in verdicts])
+def _is_token(code: bytes) -> bool:
+    """Whether its dispatcher compares with `transfer` and `balanceOf`."""
+    return all(
+        re.search(b"\x63%b\x81?[\x14\x18]" % re.escape(each.to_bytes(4)), code)
+        for each in (TRANSFER, BALANCE_OF)
     )
-    for (label,), part in unseen.group_by("label", maintain_order=True):
-        wrong = sorted(set(part.filter(pl.col("flag") != label)["variant"]))
-        print(f"  label {label} flagged:", _share(part["flag"].to_numpy()), "wrong:", wrong)
 
 
-def _show_modern(dataset: Dataset, flags: Array) -> None:
-    print("  libraries flagged:", _share(flags[_in_set(dataset, "library")]))
-    builds = dataset.other_columns["build"].fill_null("").str.replace("vyper.*", "vyper").to_numpy()
-    for label in (1, 0):
-        rows = _in_set(dataset, "synthetic") & (dataset.labels == label)
-        by_build = {b: _share(flags[rows & (builds == b)]) for b in sorted(set(builds[rows]))}
-        wrong = sorted(set(dataset.groups[rows & (flags != label)]))
-        print(f"  synthetic label {label} flagged:", _share(flags[rows]), by_build, "wrong:", wrong)
-
-
-def _in_set(dataset: Dataset, name: str) -> Array:
-    return (dataset.other_columns["set"] == name).to_numpy()
-
-
-def _share(flags: Array) -> str:
-    return f"{flags.sum()} of {len(flags)}"
+def _tally(rows: pl.DataFrame, *columns: str) -> list[tuple]:
+    return rows.group_by(columns).len().sort(columns).rows()

@@ -1,4 +1,4 @@
-// Reads a JSON array of solc standard inputs, and prints the array of their outputs.
-const solc = require("solc");
-const inputs = JSON.parse(require("fs").readFileSync(0, "utf8"));
-console.log(`[${inputs.map((input) => solc.compile(JSON.stringify(input))).join(",")}]`);
+// Compiles the standard JSON on stdin, with the solc package that the argument names.
+const solc = require(process.argv[2]);
+const compile = solc.compileStandardWrapper ?? solc.compile;
+console.log(compile(require("fs").readFileSync(0, "utf8")));

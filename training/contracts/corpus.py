@@ -109,33 +109,42 @@ def synthetic_contracts(work: Path) -> pl.DataFrame:
     return pl.read_parquet(cache)
 
 
+def run_solc(work: Path, compiler: str, sources: dict[str, str], settings: dict) -> dict:
+    """The creation and runtime code of each contract, as hex, by file and name."""
+    package = "solc" if compiler == SOLC else "solc-" + compiler[5:].rpartition(".")[0]
+    if not (work / "node_modules" / package).exists():
+        wanted = f"{package}@npm:{compiler}"
+        _run("npm", "install", "--ignore-scripts", "--no-package-lock", "--prefix", work, wanted)
+    forms = ("bytecode", "deployedBytecode")
+    request = {
+        "language": "Solidity",
+        "sources": {name: {"content": text} for name, text in sources.items()},
+        "settings": settings
+        | {"outputSelection": {"*": {"*": [f"evm.{f}.object" for f in forms]}}},
+    }
+    script, modules = Path(__file__).with_name("compile.js"), str(work / "node_modules")
+    output = json.loads(_run("node", script, package, stdin=json.dumps(request), NODE_PATH=modules))
+    if errors := [e for e in output.get("errors", []) if e["severity"] == "error"]:
+        sys.exit("\n".join(error["formattedMessage"] for error in errors))
+    return {
+        file: {name: [each["evm"][f]["object"] for f in forms] for name, each in contracts.items()}
+        for file, contracts in output["contracts"].items()
+    }
+
+
 def _solidity(work: Path, files: list[Path]) -> list[tuple]:
-    if not (work / "node_modules" / "solc").exists():
-        _run("npm", "install", "--ignore-scripts", "--no-package-lock", "--prefix", work, SOLC)
     sources = {
-        path.relative_to(SOURCES).as_posix(): {"content": path.read_text()}
+        path.relative_to(SOURCES).as_posix(): path.read_text()
         for path in files
         if path.suffix == ".sol"
     }
-    wanted = {
-        "outputSelection": {"*": {"*": ["evm.bytecode.object", "evm.deployedBytecode.object"]}}
-    }
-    inputs = [
-        {"language": "Solidity", "sources": sources, "settings": settings | wanted}
-        for settings in _SOLC_BUILDS.values()
+    return [
+        (Path(file), name, build, *codes)
+        for build, settings in _SOLC_BUILDS.items()
+        for file, contracts in run_solc(work, SOLC, sources, settings).items()
+        for name, codes in contracts.items()
+        if codes[0]
     ]
-    script, modules = Path(__file__).with_name("compile.js"), str(work / "node_modules")
-    outputs = json.loads(_run("node", script, stdin=json.dumps(inputs), NODE_PATH=modules))
-    rows = []
-    for build, output in zip(_SOLC_BUILDS, outputs, strict=True):
-        if errors := [e for e in output.get("errors", []) if e["severity"] == "error"]:
-            sys.exit("\n".join(error["formattedMessage"] for error in errors))
-        for file, contracts in output["contracts"].items():
-            for name, contract in contracts.items():
-                codes = [contract["evm"][key]["object"] for key in ("bytecode", "deployedBytecode")]
-                if codes[0]:
-                    rows.append((Path(file), name, build, *codes))
-    return rows
 
 
 def _vyper(work: Path, files: list[Path]) -> list[tuple]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from chainsieve import kernels
 from chainsieve.chain.addresses import is_address
-from chainsieve.contracts.analysis.behaviour import Behaviour, Form, Unjudgeable, read_behaviour
+from chainsieve.contracts.analysis.behaviour import Form, Unjudgeable, read_behaviour
 from chainsieve.contracts.analysis.proxies import (
     ChainReader,
     Proxy,
@@ -13,12 +13,10 @@ from chainsieve.contracts.analysis.proxies import (
     find_libraries,
     find_proxy,
 )
-from chainsieve.contracts.detectors import bait, drainer, sweeper
-from chainsieve.contracts.detectors.detection import Detection, Kind, Reason
-from chainsieve.contracts.detectors.ponzi import PonziDetector
-from chainsieve.contracts.facts import plain_facts
-from chainsieve.contracts.holders import Holder, Holders
+from chainsieve.contracts.detectors.detection import Kind, Reason
+from chainsieve.contracts.holders import Privileges
 from chainsieve.contracts.samples import sample
+from chainsieve.contracts.verdict import LearnedDetectors, Scored, own_verdict
 from chainsieve.errors import ServiceError
 from chainsieve.findings import Assessment, Verdict
 from chainsieve.models.files import shipped_model
@@ -29,18 +27,9 @@ MAX_LIBRARIES = 12
 NOT_FETCHED = "not-fetched"
 """The finding that a look-up failed. Such an assessment holds for the moment only."""
 
-_BATCH = 128
+_BATCH = 64
 # From here on the analysis alone would use up the interpreter's allowance.
 _BYTES_WORTH_COMPILING = 16_000
-
-
-@dataclass(frozen=True, slots=True)
-class _Scored:
-    """Code with the results of the learned detectors, which are cheaper in batches."""
-
-    behaviour: Behaviour
-    ponzi: Detection
-    others: Sequence[Detection | None] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +50,7 @@ class ContractScorer:
 
     def __init__(self, model: Model | None = None) -> None:
         self.model = model or shipped_model("contracts")
-        self._ponzi = PonziDetector(self.model)
+        self._learned = LearnedDetectors(self.model)
 
     def warm_up(self) -> None:
         """Load the compiled kernels now, so that no later call waits for them."""
@@ -124,7 +113,7 @@ class ContractScorer:
                 results[row] = replace(judged[account], subject=names[row])
         return [results[row] for row in range(len(codes))]
 
-    def _score(self, codes: list[bytes], form: Form) -> Iterator[tuple[bytes, _Scored | Reason]]:
+    def _score(self, codes: list[bytes], form: Form) -> Iterator[tuple[bytes, Scored | Reason]]:
         for start in range(0, len(codes), _BATCH):
             read = {}
             for code in codes[start : start + _BATCH]:
@@ -132,12 +121,9 @@ class ContractScorer:
                     read[code] = read_behaviour(code, form)
                 except Unjudgeable as cause:
                     yield code, Reason("no-code", str(cause))
-            if behaviours := list(read.values()):
-                schemes = self._ponzi.judge(behaviours)
-                for code, ponzi in zip(read, schemes, strict=True):
-                    yield code, _Scored(read[code], ponzi)
+            yield from zip(read, self._learned.score(list(read.values())), strict=True)
 
-    def _judge(self, scored: _Scored | Reason, setting: _Setting) -> Assessment:
+    def _judge(self, scored: Scored | Reason, setting: _Setting) -> Assessment:
         if isinstance(scored, Reason):
             return _unknown(scored)
         code, flow = scored.behaviour.code, scored.behaviour.flow
@@ -190,51 +176,16 @@ class ContractScorer:
         return own
 
 
-def _own_verdict(scored: _Scored, setting: _Setting) -> Assessment:
-    behaviour, failures = scored.behaviour, []
-    trusted: frozenset[int] = frozenset()
-    if setting.chain:
-        holders = Holders(behaviour, setting.chain, setting.account)
-        try:
-            entries = {
-                s.message.entry for s in behaviour.spends if s.transfer and s.caller.is_privileged
-            }
-            trusted = frozenset(
-                e for e in entries if holders.of(e) in (Holder.CONTRACT, Holder.NOBODY)
-            )
-        except ServiceError as error:
-            failures.append(Reason(NOT_FETCHED, f"who holds its privileges is not known: {error}"))
-    results = (
-        sweeper.detect(behaviour, setting.as_delegate),
-        drainer.detect(behaviour, trusted),
-        bait.detect(behaviour),
-        scored.ponzi,
-        *scored.others,
-    )
-    flagged = [each for each in results if each and each.verdict != Verdict.LOW]
-    flagged.sort(key=lambda each: -each.verdict.rank)
-    facts = [reason.finding(Verdict.UNKNOWN) for reason in failures]
-    facts += [reason.finding(Verdict.LOW) for reason in plain_facts(behaviour, trusted)]
-    if flagged:
-        findings = (*(finding for each in flagged for finding in each.findings()), *facts)
-        return Assessment("", flagged[0].verdict, flagged[0].score, findings, flagged[0].kind.value)
-    if gap := _gap(behaviour):
-        return Assessment("", Verdict.UNKNOWN, None, (gap.finding(Verdict.UNKNOWN),))
-    clear = Reason("no-scheme", scored.ponzi.headline).finding(Verdict.LOW, scored.ponzi.source)
-    return Assessment("", Verdict.LOW, scored.ponzi.score, (clear, *facts))
-
-
-def _gap(behaviour: Behaviour) -> Reason | None:
-    """Why some of the code was not seen."""
-    flow = behaviour.flow
-    if flow.jumps_past_end:
-        return Reason("cut-off", "the code jumps past its own end, so it is probably cut off")
-    if not flow.complete:
-        sentence = "the code has too many paths to follow them all, and those seen show no fraud"
-        return Reason("too-complex", sentence)
-    if flow.loses_track:
-        return Reason("too-complex", "the code computes jumps that could not be followed")
-    return None
+def _own_verdict(scored: Scored, setting: _Setting) -> Assessment:
+    if setting.chain is None:
+        return own_verdict(scored, Privileges(), setting.as_delegate)
+    try:
+        privileges = Privileges.look_up(scored.behaviour, setting.chain, setting.account)
+    except ServiceError as error:
+        judged = own_verdict(scored, Privileges(), setting.as_delegate)
+        failure = Reason(NOT_FETCHED, f"who holds its privileges is not known: {error}")
+        return replace(judged, findings=(*judged.findings, failure.finding(Verdict.UNKNOWN)))
+    return own_verdict(scored, privileges, setting.as_delegate)
 
 
 def _unknown(reason: Reason) -> Assessment:

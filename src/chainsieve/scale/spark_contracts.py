@@ -10,7 +10,7 @@ from chainsieve.contracts.judging import contract_rows
 from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.models.files import model_bytes, model_from_bytes
 from chainsieve.models.model import Model
-from chainsieve.scale.spark_parcels import RESULT_COLUMNS, plain_arrow, run
+from chainsieve.scale.spark_chunks import RESULT_COLUMNS, plain_arrow, run
 from chainsieve.tables.reading import read_table
 
 if TYPE_CHECKING:

@@ -14,12 +14,14 @@ from chainsieve.contracts.analysis.events import Flow
 from chainsieve.contracts.analysis.flow import analyse
 from chainsieve.contracts.analysis.functions import Function, read_functions
 from chainsieve.contracts.analysis.payments import Payment, payments
+from chainsieve.contracts.analysis.powers import Token, read_token
 from chainsieve.contracts.analysis.spending import Spend, read_spends
 from chainsieve.contracts.analysis.transfers import Transfer, read_transfers
 from chainsieve.contracts.analysis.variables import Variables, read_variables
 
 Form = Literal["auto", "creation", "runtime"]
 
+_FEW_FUNCTIONS, _SMALL_BYTES = 8, 10_000
 _ADDRESS_BYTES = 20
 MAX_CODE_BYTES = 128 * 1024
 """Twice the 64 KiB of runtime code that EIP-7954 would allow. Today's limit is 24 KiB."""
@@ -59,6 +61,16 @@ class Behaviour:
     @cached_property
     def spends(self) -> list[Spend]:
         return read_spends(self.functions, self.access)
+
+    @cached_property
+    def token(self) -> Token | None:
+        return read_token(self.functions, self.access)
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether it has few functions that do anything, and so hardly more than one purpose."""
+        acting = sum(bool(f.stores or f.transfers or f.hands_on) for f in self.functions)
+        return acting <= _FEW_FUNCTIONS and len(self.code) <= _SMALL_BYTES
 
     @property
     def redistributes(self) -> bool:

@@ -182,6 +182,8 @@ def _copy(m: Machine, node: int, at: int, height: int) -> None:
     place, source, size = place_of(get(stack, top - 1)), get(stack, top - 2), get(stack, top - 3)
     for offset in range(0, size.constant if 32 < size.constant <= 128 else 1, 32):
         word = varying(w.INPUT if op == CALLDATACOPY else w.EXTERNAL)
+        if op == RETURNDATACOPY and written(m.memory, stack, entry, place).origin & w.ANSWER:
+            return  # A failed call's error must not hide the answer from the other branch.
         if op == MCOPY and place_of(source) >= 0:
             word = load(m.memory, stack, entry, place_of(source) + offset)
         elif op == CODECOPY and source.constant >= 0 and offset == 0:

@@ -24,13 +24,14 @@ from chainsieve.contracts.analysis.opcodes import (
 from chainsieve.contracts.analysis.paths import nodes_in_loops, path_conditions
 from chainsieve.contracts.analysis.words import Word
 
-MAX_STEPS = 3_000_000
+MAX_STEPS = 2_500_000
 """Instructions run plus stack cells joined. With the room below, it bounds time and memory."""
 _MAX_NODES = 50_000
 _MAX_EVENTS = 40_000
 _MAX_MESSAGES = 8_000
 _MAX_DISTINCT = 2_000
 _CELLS_A_NODE = 24
+_FOUND_IN_STORAGE = w.STORED | w.BY_CALLER | w.BY_INPUT | w.KEY_ARGUMENTS
 _LIST_SLOTS = 512
 _INTERPRETED_MICROSECONDS_A_BYTE = 30
 
@@ -140,7 +141,9 @@ def analyse(code: bytes) -> Flow:
     setting = np.column_stack([entries, paths, nodes_in_loops(edges, len(nodes))])
     open_to_ether = paths[:, 0] & w.NO_DEPOSIT == 0
 
-    meant = (tested[branches[:, 0], 0] != 0) & succeeds[branches[:, 0]]
+    # An `assert` of a stored flag fails as an overflow does, but is the author's.
+    is_flag = conditions[:, 1] & ~_FOUND_IN_STORAGE == 0
+    meant = ((tested[branches[:, 0], 0] != 0) | is_flag) & succeeds[branches[:, 0]]
     at, conditions = branches[meant, 0], conditions[meant]
     branch_rows = _distinct(entries[at], paths[at, 0], ways_on[at] < 2, conditions[:, 1:6])
     events, messages = events[succeeds[events[:, 0]]], messages[succeeds[messages[:, 0]]]

@@ -7,7 +7,7 @@ from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.access import Access, Caller
 from chainsieve.contracts.analysis.events import Branch, Event, Flow, Message
 from chainsieve.contracts.analysis.signatures import PERMITS, function_name
-from chainsieve.contracts.analysis.transfers import PRESET, Asset, Party, Transfer
+from chainsieve.contracts.analysis.transfers import Asset, Party, Transfer, is_for_users
 
 _NO_VALUE, _NO_INPUT = w.proof(w.NO_VALUE), w.proof(w.NO_INPUT)
 _RECEIVE = -1
@@ -19,6 +19,7 @@ class Function:
     """A public function, `receive` or `fallback`, in the calls to it that succeed."""
 
     entry: int
+    selector: int | None
     names: list[str]
     """Its selector. A fallback also stands in for a missing `receive`."""
     callers: set[Caller] = field(default_factory=set)
@@ -29,10 +30,6 @@ class Function:
     messages: list[Message] = field(default_factory=list)
     transfers: list[Transfer] = field(default_factory=list)
     branches: list[Branch] = field(default_factory=list)
-
-    @property
-    def selector(self) -> int | None:
-        return None if w.is_fallback(self.entry) else self.entry - 1
 
     @property
     def is_open(self) -> bool:
@@ -49,6 +46,11 @@ class Function:
         """Whether it stores something under or about the caller, or whatever the input names."""
         return any((s.first.origin | s.second.origin) & _ABOUT_SOMEONE for s in self.stores)
 
+    @property
+    def pays_users(self) -> bool:
+        """Whether it can send more than dust to anyone whom the contract's maker did not set."""
+        return any(map(is_for_users, self.transfers))
+
     @cached_property
     def hands_on(self) -> bool:
         """Whether it asks other code to do anything but move funds."""
@@ -64,8 +66,7 @@ class Function:
         """Whether it takes a stranger's funds, and no path does anything for them in return."""
         if not (self.is_open and (self.takes_ether or self.pulls)) or self.does(w.RESULT):
             return False
-        serves = any(t.payee not in (*PRESET, Party.ITSELF) for t in self.transfers)
-        return not (serves or self.records_someone or self.hands_on)
+        return not (self.pays_users or self.records_someone or self.hands_on)
 
     def does(self, kind: int) -> bool:
         """Whether it has an event of this kind, other than a store or a log."""
@@ -83,15 +84,17 @@ def read_functions(flow: Flow, access: Access, transfers: list[Transfer]) -> lis
     for entry, proved, ever_proved in sorted(flow.endings):
         key = _key(entry, proved)
         if key not in found:
-            found[key] = Function(entry, [function_name(entry, proved)])
+            found[key] = Function(
+                entry, entry - 1 if key > 0 else None, [function_name(entry, proved)]
+            )
         found[key].callers.add(access.caller(entry, proved, ever_proved))
         found[key].takes_ether |= not proved & _NO_VALUE
     if w.FALLBACK in found and _RECEIVE not in found:
         found[w.FALLBACK].names.insert(0, "receive")
-    elsewhere = found.get(w.FALLBACK) or Function(w.FALLBACK, [])
+    elsewhere = found.get(w.FALLBACK) or Function(w.FALLBACK, None, [])
 
     def function(entry: int, proved: int) -> Function:
-        return found.get(_key(entry, proved), elsewhere)
+        return (entry and found.get(entry)) or found.get(_key(entry, proved), elsewhere)
 
     for event in flow.events:
         owner = function(event.entry, event.proved)

@@ -64,6 +64,7 @@ for _tag in range(w.NO_VALUE, w.DECIDED):
 _PROOFS[[w.IS_OWNER, w.IS_FIXED, w.IS_SELF]] |= w.OWNER_ONLY
 
 _MAX_RECURSION = 3
+_TALLEST_FOLLOWED = 200  # Compiled code stays far below this between blocks, unless it was misread.
 _PANIC_SELECTOR = 0x4E487B71
 
 
@@ -96,6 +97,9 @@ def _join(saved: Ints, first: int, stack: Ints, height: int) -> bool:
 def _arrive(m: Machine, start: int, entry: int, height: int) -> int:
     """The node for this block and stack, queued if it has news. -1 if the path is given up."""
     used, nodes, stack = m.used, m.nodes, m.stack
+    if height > _TALLEST_FOLLOWED:
+        used[INCOMPLETE] = 1
+        return -1
     used[STEPS_LEFT] -= height
     context = mix(mix(mix(mix(height, start), entry), height), stack[HEAP, 0])
     innermost = repeats = 0

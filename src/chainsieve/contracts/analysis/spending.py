@@ -41,12 +41,9 @@ def read_spends(functions: list[Function], access: Access) -> list[Spend]:
         if function.selector in _CALLED_BACK or not function.messages:
             continue
         candidates: list[tuple[Message, Transfer | None]] = [
-            (t.message, t)
-            for t in function.transfers
-            if t.payer == Party.NAMED
-            or (
-                t.payer == Party.RECORDED and t.message.in_loop and not t.sender.variables & ~listed
-            )
+            (transfer.message, transfer)
+            for transfer in function.transfers
+            if _is_from_others(transfer, access, listed) and not _credits_payer(transfer, function)
         ]
         # A loop may encode its selector once, so that only the first round's call is recognised.
         known = {message.offset for message in function.messages if message.selector > 0}
@@ -65,6 +62,31 @@ def read_spends(functions: list[Function], access: Access) -> list[Spend]:
             if not is_vetted and not _has_consent(function, message, caller, transfer):
                 found.append(Spend(function, message, caller, transfer))
     return found
+
+
+def _is_from_others(transfer: Transfer, access: Access, listed: int) -> bool:
+    """Whether the caller picks whose tokens move. An order or a subscription was its payer's."""
+    sender, amount = transfer.sender.origin, transfer.amount.origin
+    if transfer.payer == Party.NAMED:
+        return True
+    if transfer.payer == Party.RECORDED and not transfer.sender.variables & ~listed:
+        return bool(transfer.message.in_loop)  # One such account at a time is a treasury.
+    is_looked_up = transfer.payer == Party.UNCLEAR and sender & w.ANSWER and sender & w.BY_INPUT
+    return bool(
+        (transfer.payer == Party.RECORDED or is_looked_up)
+        and (amount & w.THEIR_TOKENS or (amount & w.INPUT and not amount & w.ELEMENT))
+        and access.who(transfer.message).is_privileged
+    )
+
+
+def _credits_payer(transfer: Transfer, function: Function) -> bool:
+    """Whether this is a deposit that someone makes on the payer's behalf."""
+    key = (transfer.sender.origin & w.ARGUMENTS) << w.KEY_SHIFT - w.ARGUMENT_SHIFT
+    return (
+        transfer.payee == Party.ITSELF
+        and function.is_open
+        and any(store.first.origin & key for store in function.stores)
+    )
 
 
 def _upgrades(message: Message, function: Function) -> bool:

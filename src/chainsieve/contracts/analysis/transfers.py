@@ -45,6 +45,7 @@ class Transfer(NamedTuple):
     payee: Party
 
 
+_DUST_WEI = 10**12
 _ITSELF = Word(w.VARYING, w.SELF, 0, 0, 0, 0, 0)
 _PERMIT = "((address,uint256),uint256,uint256),(address,uint256),address"
 _PERMITS = "((address,uint256)[],uint256,uint256),(address,uint256)[],address"
@@ -100,6 +101,12 @@ def read_transfers(flow: Flow) -> list[Transfer]:
 
 def _transfer(message: Message, asset: Asset, sender: Word, to: Word, amount: Word) -> Transfer:
     return Transfer(message, asset, sender, to, amount, party(sender), party(to))
+
+
+def is_for_users(transfer: Transfer) -> bool:
+    """Whether it sends more than dust to someone whom the contract's maker did not set."""
+    is_dust = transfer.asset == Asset.ETHER and 0 <= transfer.amount.constant < _DUST_WEI
+    return transfer.payee not in (*PRESET, Party.ITSELF) and not is_dust
 
 
 def is_arbitrary(message: Message) -> bool:

@@ -11,7 +11,7 @@ from chainsieve.contracts.analysis.access import Caller
 from chainsieve.contracts.analysis.behaviour import Behaviour
 from chainsieve.contracts.analysis.functions import Function
 from chainsieve.contracts.analysis.signatures import selector
-from chainsieve.contracts.analysis.transfers import PRESET, Asset, Party
+from chainsieve.contracts.analysis.transfers import Asset, Party, is_for_users
 from chainsieve.contracts.detectors.detection import Detection, Kind, in_words, names_of
 from chainsieve.findings import Verdict
 
@@ -23,10 +23,10 @@ _LURES = """
     connect connectWallet confirm verify verifyWallet validate validateWallet sync syncWallet
     activate enable unlock secure secureWallet protect rectify restore recover fix cashback
 """
-_GIFTS = """
-    donate donation tip give gift contribute support sponsor fund addFunds topUp refill fill
-    deposit depositETH depositEth depositEther depositFunds receiveFunds pay payFee split distribute
-    forward burn
+_GIFTS = "donate donation tip give gift contribute support sponsor fund pay payFee split burn"
+_TOP_UPS = """
+    addFunds topUp refill fill deposit depositETH depositEth depositEther depositFunds receiveFunds
+    distribute forward
 """
 _ARGUMENTS = ("", "address", "uint256", "address,uint256", "address,address", "uint256,address")
 _NOT_A_PLAIN_TEST = w.HASHED | w.TIME | w.INPUT | w.ELEMENT | w.VALUE | w.SUBTRACTED
@@ -57,6 +57,8 @@ def detect(behaviour: Behaviour) -> Detection | None:
             f"and owes nothing for them ({in_words(lures)})"
         )
         return Detection(Kind.BAIT, Verdict.HIGH, sentence, lures)
+    if not behaviour.is_small:
+        return None
     silent = [f for f in named if _takes_silently(f) or _refunds_at_will(f, behaviour)]
     if silent and not any(_serves(f) for f in behaviour.functions if f not in silent):
         names = names_of(silent)
@@ -65,7 +67,37 @@ def detect(behaviour: Behaviour) -> Detection | None:
             f"them ({in_words(names)}), and does nothing else for strangers"
         )
         return Detection(Kind.BAIT, Verdict.ELEVATED, sentence, names)
+    if _honours_nothing(behaviour) and (names := names_of(filter(_books_silently, named))):
+        sentence = (
+            f"the code looks like bait: it books a deposit for its caller ({in_words(names)}), but "
+            "no path pays out to anyone but its operator"
+        )
+        return Detection(Kind.BAIT, Verdict.ELEVATED, sentence, names)
     return None
+
+
+def _honours_nothing(behaviour: Behaviour) -> bool:
+    """Whether strangers can only pay in, and only the operator is ever paid."""
+    return not any(
+        function.hands_on
+        or (function.is_open and function.stores and not (function.takes_ether or function.pulls))
+        or any(
+            is_for_users(t) and (function.is_open or t.payee != Party.CALLER)
+            for t in function.transfers
+        )
+        for function in behaviour.functions
+    )
+
+
+def _books_silently(function: Function) -> bool:
+    """A sale has terms, such as a cap or a closing time, and logs its buyers."""
+    has_terms = any(branch.origin & (w.STORED | w.TIME) for branch in function.branches)
+    if has_terms or function.logs or function.selector in _named(_GIFTS):
+        return False
+    return any(
+        store.first.origin & w.BY_CALLER and store.second.origin & (w.VALUE | w.INPUT)
+        for store in function.stores
+    )
 
 
 def _tells_simulations_apart(function: Function) -> bool:
@@ -99,9 +131,7 @@ def _is_lure(function: Function, behaviour: Behaviour) -> bool:
     for transfer in function.transfers:
         # A cut of the payment for an accomplice, whom the input names, does nothing for the payer.
         is_cut = transfer.asset == Asset.ETHER and transfer.amount.origin & w.VALUE
-        if transfer.payee not in (*PRESET, Party.ITSELF) and not (
-            is_cut and transfer.payee != Party.CALLER
-        ):
+        if is_for_users(transfer) and not (is_cut and transfer.payee != Party.CALLER):
             return False
     if not function.records_someone:
         return True
@@ -112,7 +142,9 @@ def _is_lure(function: Function, behaviour: Behaviour) -> bool:
 
 
 def _takes_silently(function: Function) -> bool:
-    if not function.keeps_no_claim or function.logs or function.selector in _named(_GIFTS):
+    if not function.keeps_no_claim or function.logs:
+        return False
+    if function.selector in _named(_GIFTS) or function.selector in _named(_TOP_UPS):
         return False
     if function.callers != {Caller.ANYONE} or any(b.origin & w.CALLER for b in function.branches):
         return False  # An owner's function, from before Solidity refused ether by default.
@@ -142,5 +174,6 @@ def _refunds_at_will(function: Function, behaviour: Behaviour) -> bool:
 
 def _serves(function: Function) -> bool:
     """Whether it does anything for a stranger."""
-    pays = any(transfer.payee not in (*PRESET, Party.ITSELF) for transfer in function.transfers)
-    return function.is_open and (pays or function.records_someone or function.hands_on)
+    return function.is_open and (
+        function.pays_users or function.records_someone or function.hands_on
+    )

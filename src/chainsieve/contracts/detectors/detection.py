@@ -13,8 +13,6 @@ _MOST_NAMED = 3
 
 
 class Kind(StrEnum):
-    """Of two that are equally severe, the earlier one names the code."""
-
     SWEEPER = "sweeper"
     DRAINER = "drainer"
     BAIT = "bait"

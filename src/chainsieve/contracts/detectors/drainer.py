@@ -25,26 +25,38 @@ RECIPIENTS = {
 }
 
 
-def detect(behaviour: Behaviour, trusted: frozenset[int] = frozenset()) -> Detection | None:
-    """`trusted` has the entries whose privileged caller is known to be a contract, or nobody."""
+def detect(behaviour: Behaviour, keyless: frozenset[int] = frozenset()) -> Detection | None:
+    """`keyless` has the entries whose privileged caller is known to be a contract, or nobody."""
     if not behaviour.spends:
         return None
     takings = [spend for spend in behaviour.spends if _takes(spend, behaviour)]
     if sure := [spend for spend in takings if _is_predatory(spend, behaviour)]:
-        return _detection(Verdict.HIGH, "the code is a drainer", sure)
-    if likely := [spend for spend in takings if not is_conduit(spend, behaviour, trusted)]:
+        if behaviour.is_small or _collects(behaviour):
+            return _detection(Verdict.HIGH, "the code is a drainer", sure)
+        return _detection(Verdict.ELEVATED, "the code can serve as a drainer", sure)
+    # A thief would not leave the door open to all. Address poisoners do, to send nothing.
+    guarded = [spend for spend in takings if spend.caller.is_privileged]
+    likely = [spend for spend in guarded if not is_conduit(spend, behaviour, keyless)]
+    # In a large product, the same power is a fact to know of, as an owner's other powers are.
+    if likely and behaviour.is_small:
         return _detection(Verdict.ELEVATED, "the code can serve as a drainer", likely)
-    calls = [spend for spend in behaviour.spends if spend.transfer is None]
+    calls = [
+        spend
+        for spend in behaviour.spends
+        if spend.transfer is None and not is_conduit(spend, behaviour, keyless)
+    ]
     if calls and _only_relays_calls(behaviour, calls):
         return _detection(Verdict.ELEVATED, "the code can serve as a drainer", calls)
     return None
 
 
-def is_conduit(spend: Spend, behaviour: Behaviour, trusted: frozenset[int]) -> bool:
+def is_conduit(spend: Spend, behaviour: Behaviour, keyless: frozenset[int]) -> bool:
     """Whether it only passes on the transfers that other contracts decide on."""
-    if spend.transfer is None or not spend.caller.is_privileged:
+    if not spend.caller.is_privileged:
         return False
-    if spend.message.entry in trusted or spend.caller == Caller.VOUCHED:
+    if spend.transfer is None:
+        return spend.message.entry in keyless and not _handles_ether(behaviour)
+    if spend.message.entry in keyless or spend.caller == Caller.VOUCHED:
         return True
     if spend.recipient != Party.NAMED or _handles_ether(behaviour):
         return False
@@ -77,6 +89,8 @@ def _takes(spend: Spend, behaviour: Behaviour) -> bool:
         return False
     if any(store.first.origin & w.ELEMENT for store in function.stores) and _has_public(behaviour):
         return False
+    if spend.transfer.amount.origin & w.THEIR_TOKENS:
+        return True
     if spend.recipient == Party.ITSELF or party(spend.message.target) in PRESET:
         return not _has_public(behaviour)
     # In an exchange, the same call pays the holder.
@@ -90,9 +104,10 @@ def _is_predatory(spend: Spend, behaviour: Behaviour) -> bool:
     assert spend.transfer is not None
     takes_all = spend.transfer.amount.origin & w.THEIR_TOKENS
     redeems = any(message.selector in PERMITS for message in spend.function.messages)
+    keeps_all = all(transfer.payee in PRESET for transfer in spend.function.transfers)
     if _has_public(behaviour):
         return bool(takes_all)
-    return bool(takes_all or redeems or spend.recipient in PRESET or _collects(behaviour))
+    return bool(takes_all or redeems or keeps_all or _collects(behaviour))
 
 
 def _only_relays_calls(behaviour: Behaviour, calls: list[Spend]) -> bool:
@@ -102,7 +117,9 @@ def _only_relays_calls(behaviour: Behaviour, calls: list[Spend]) -> bool:
     if any(f.selector in CALLBACKS or f.selector in FLASH_CALLBACKS for f in others):
         return False
     if _collects(behaviour):
-        return not any(f.records_someone if f.is_open else f.hands_on for f in others)
+        return behaviour.is_small and not any(
+            f.records_someone if f.is_open else f.hands_on for f in others
+        )
     # A wallet or a bot has funds of its own to look after.
     return (
         all(spend.caller.is_privileged and spend.message.in_loop for spend in calls)

@@ -1,38 +1,23 @@
 """Ponzi schemes: code that pays its participants out of what later ones put in."""
 
-import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.behaviour import Behaviour
-from chainsieve.contracts.analysis.payments import Payee, Payment, Trait
-from chainsieve.contracts.analysis.signatures import function_name
-from chainsieve.contracts.analysis.variables import is_promise
-from chainsieve.contracts.detectors.detection import Detection, Kind, Reason
+from chainsieve.contracts.analysis.payments import EARLIER_DEPOSITORS, Payee, Trait
+from chainsieve.contracts.analysis.returns import Returns, read_returns
+from chainsieve.contracts.analysis.token_deposits import as_ether, deposits_of
+from chainsieve.contracts.detectors.detection import Detection, Kind, Reason, names_of
+from chainsieve.contracts.detectors.ponzi_reasons import scheme_reasons, token_reasons
 from chainsieve.contracts.features import FEATURE_NAMES, contract_features
 from chainsieve.contracts.fingerprints import SKETCH_SIZE, similarities, sketch
 from chainsieve.errors import InputError
 from chainsieve.findings import Verdict
 from chainsieve.models.model import Model
 
-_MOST_PAYOUTS = 3
-
-# Most telling first.
-_PAYEES = {
-    Payee.QUEUE: "earlier depositors, in turn along a queue",
-    Payee.EVERYONE: "earlier depositors, going through their list",
-    Payee.UPLINE: "those above the caller in a tree",
-    Payee.PREDECESSOR: "the previous depositor",
-    Payee.RECENT: "an earlier depositor from their list",
-    Payee.HOLDER: "whoever last paid for an item",
-    Payee.CALLER: "the caller",
-    Payee.WINNER: "a participant chosen by chance",
-    Payee.MEMBER: "addresses from a stored list",
-}
-_RANKS = {payee: rank for rank, payee in enumerate(_PAYEES)}
+_IN_LINE = EARLIER_DEPOSITORS - {Payee.UPLINE, Payee.HOLDER}
 
 
 class PonziDetector:
@@ -43,7 +28,7 @@ class PonziDetector:
             raise InputError(f"this model scores {model.subject}, not contracts")
         if model.feature_names != FEATURE_NAMES:
             raise InputError("this model reads contract features that this version does not make")
-        self._model = model
+        self._model, self._source = model, f"contract model {model.id}"
         empty = np.empty((0, SKETCH_SIZE), np.uint32)
         self._sketches = model.attachments.get("family_sketches", empty)
         self._families = model.attachments.get("family_names", np.empty(0, str))
@@ -52,23 +37,56 @@ class PonziDetector:
 
     def judge(self, behaviours: Sequence[Behaviour]) -> list[Detection]:
         """One result each, which is `low` if the code is no scheme."""
-        rows = np.stack([contract_features(behaviour) for behaviour in behaviours])
-        scores = self._model.predictor.scores(rows).tolist()
-        return [self._detection(*each) for each in zip(behaviours, scores, strict=True)]
+        scores = self._scores(behaviours)
+        found = [self._in_ether(*each) for each in zip(behaviours, scores, strict=True)]
+        candidates = []
+        for row, behaviour in enumerate(behaviours):
+            if found[row].verdict != Verdict.HIGH and (deposits := deposits_of(behaviour)):
+                returns = read_returns(behaviour, deposits)
+                if not returns.is_funded:
+                    candidates.append((row, as_ether(behaviour, deposits), returns))
+        candidates = [each for each in candidates if _is_open_to_doubt(*each[1:])]
+        scores = self._scores([restated for _, restated, _ in candidates])
+        for (row, restated, returns), score in zip(candidates, scores, strict=True):
+            in_token = self._in_token(behaviours[row], restated, returns, score)
+            found[row] = max(found[row], in_token, key=lambda each: each.verdict.rank)
+        return found
 
-    def _detection(self, behaviour: Behaviour, score: float) -> Detection:
-        verdict, source = self._model.thresholds.verdict(score), f"contract model {self._model.id}"
-        if verdict == Verdict.LOW:
-            return Detection(Kind.PONZI, verdict, _why_not(behaviour), score=score, source=source)
+    def _scores(self, behaviours: Sequence[Behaviour]) -> list[float]:
+        if not behaviours:
+            return []
+        rows = np.stack([contract_features(behaviour) for behaviour in behaviours])
+        scores: list[float] = self._model.predictor.scores(rows).tolist()
+        return scores
+
+    def _in_ether(self, behaviour: Behaviour, score: float) -> Detection:
+        verdict = self._model.thresholds.verdict(score)
+        # Resemblance alone accuses nothing that cannot even be paid.
+        if verdict == Verdict.LOW or not any(f.takes_ether for f in behaviour.functions):
+            return Detection(
+                Kind.PONZI, Verdict.LOW, _why_not(behaviour), (), (), score, self._source
+            )
         headline = (
             "the code behaves like a Ponzi scheme"
             if behaviour.redistributes
             else "the code resembles known Ponzi schemes, but no payout to depositors was found"
         )
-        entries = behaviour.variables.deposit_entries
-        functions = [name for f in behaviour.functions if f.entry in entries for name in f.names]
-        details = (*_reasons(behaviour), *self._nearest_family(behaviour))
-        return Detection(Kind.PONZI, verdict, headline, functions, details, score, source)
+        details = (*scheme_reasons(behaviour), *self._nearest_family(behaviour))
+        functions = _deposit_functions(behaviour, behaviour)
+        return Detection(Kind.PONZI, verdict, headline, functions, details, score, self._source)
+
+    def _in_token(
+        self, behaviour: Behaviour, restated: Behaviour, returns: Returns, score: float
+    ) -> Detection:
+        headline = "the code behaves like a Ponzi scheme that is paid in a token"
+        verdict = self._model.thresholds.verdict(score)
+        functions = _deposit_functions(behaviour, restated)
+        details = list(token_reasons(returns)) or list(scheme_reasons(restated))
+        if _is_plain_scheme(returns):
+            if verdict == Verdict.LOW:
+                return Detection(Kind.PONZI, Verdict.ELEVATED, headline, functions, details)
+            verdict = Verdict.HIGH
+        return Detection(Kind.PONZI, verdict, headline, functions, details, score, self._source)
 
     def _nearest_family(self, behaviour: Behaviour) -> Iterator[Reason]:
         if len(self._families):
@@ -81,94 +99,42 @@ class PonziDetector:
             )
 
 
-def _reasons(behaviour: Behaviour) -> Iterator[Reason]:
-    """What the code does that a Ponzi scheme does too."""
-    payouts: dict[Payee, Payment] = {}
-    for payment in sorted(
-        (payment for payment in behaviour.payments if payment.redistributes),
-        key=lambda p: (
-            _RANKS[p.payee],
-            not p.traits & Trait.ON_DEPOSIT,
-            not p.traits & Trait.IN_LOOP,
-        ),
-    ):
-        payouts.setdefault(payment.payee, payment)
-    if record := _record(behaviour):
-        yield record
-    for payment in list(payouts.values())[:_MOST_PAYOUTS]:
-        place = _place(payment.entry, payment.offset)
-        yield Reason(f"pays-{payment.payee}", _payout(payment), place)
-    if fee := _fee(behaviour):
-        yield fee
+def _is_plain_scheme(returns: Returns) -> bool:
+    """A miner, a plan with commissions or a matrix, from which no deposit ever comes back."""
+    if returns.repays or returns.sells:
+        return False
+    interest = returns.interest
+    if interest and interest.message.tested_origins & w.SIGNER:
+        return False  # A server decides what is owed.
+    personal = interest and interest.amount.origin & w.BY_CALLER
+    return bool(returns.levels or (personal and (returns.mining or returns.commission)))
+
+
+def _is_open_to_doubt(restated: Behaviour, returns: Returns) -> bool:
+    """False for vaults, streams, sales and plain staking, which the model learned too few of."""
+    if _is_plain_scheme(returns):
+        return True
+    in_time = [p for p in restated.payments if p.redistributes and p.traits & Trait.GROWS_WITH_TIME]
+    if returns.commission and (returns.interest or in_time):
+        return True
+    if returns.sells:
+        return False
+    if returns.interest and returns.interest.amount.origin & w.BY_CALLER:
+        return not (returns.repays or returns.releases)
+    lines = _IN_LINE if returns.repays else _IN_LINE | {Payee.UPLINE}
+    return any(payment.redistributes and payment.payee in lines for payment in restated.payments)
+
+
+def _deposit_functions(behaviour: Behaviour, restated: Behaviour) -> list[str]:
+    entries = restated.variables.deposit_entries
+    return names_of(function for function in behaviour.functions if function.entry in entries)
 
 
 def _why_not(behaviour: Behaviour) -> str:
     """The main point in favour of code that was not flagged."""
-    if not any(function.takes_ether for function in behaviour.functions):
-        return "refuses ether"
-    if not behaviour.redistributes:
-        return "takes ether, but was not seen to pay depositors more than a refund"
-    return "pays out ether that it takes in, but not in the way of known Ponzi schemes"
-
-
-def _record(behaviour: Behaviour) -> Reason | None:
-    held = behaviour.variables
-    stores = [e for e in behaviour.flow.events if e.kind == w.STORE and held.is_deposit(e)]
-    of_caller = [e for e in stores if e.second.origin & w.CALLER] or [
-        e for e in stores if e.first.origin & w.BY_CALLER
-    ]
-    if not of_caller:
-        return None
-    first = of_caller[0]
-    with_amount = any(e.second.origin & w.VALUE for e in stores if e.entry == first.entry)
-    sentence = "records each depositor's address" + " and the amount paid" * with_amount
-    return Reason("records-depositors", sentence, _place(first.entry, first.offset))
-
-
-def _payout(payment: Payment) -> str:
-    traits = Trait(payment.traits)
-    if Trait.GROWS_WITH_TIME in traits:
-        what = "a return that grows with time"
-    elif Trait.MULTIPLE in traits and Trait.FROM_RECORD in traits:
-        times = (
-            f"{_factor(payment.gain):.3g} times" if is_promise(payment.gain) else "a multiple of"
-        )
-        what = f"{times} the recorded deposit"
-    elif Trait.FROM_VALUE in traits:
-        what = "a share of the new deposit" if Trait.SCALED in traits else "the new deposit"
-    elif Trait.FROM_RISING_PRICE in traits:
-        what = "a price that rises with each sale"
-    else:
-        what = "ether"
-    verb = "credits" if Trait.AS_CREDIT in traits else "sends"
-    return (
-        f"{verb} {what} to {_PAYEES[payment.payee]}"
-        + ", in a loop" * (Trait.IN_LOOP in traits)
-        + ", on the path that takes a deposit" * (Trait.ON_DEPOSIT in traits)
-    )
-
-
-def _fee(behaviour: Behaviour) -> Reason | None:
-    cuts = [
-        payment
-        for payment in behaviour.payments
-        if payment.payee == Payee.OWNER
-        and (payment.traits & Trait.ON_DEPOSIT or payment.traits & Trait.FROM_POOL)
-    ]
-    if not cuts:
-        return None
-    share = Trait.FROM_VALUE | Trait.FRACTION
-    fee = max(cuts, key=lambda payment: payment.traits & share == share)
-    size = " out of deposits"
-    # A factor in storage or in an immutable is missing from the gain, which is then 1% or less.
-    if fee.traits & share == share and (percent := 100 * _factor(fee.gain)) > 1.1:
-        size = f" of about {percent:.2g}% of each deposit"
-    return Reason("owner-fee", f"pays a fixed address a fee{size}", _place(fee.entry, fee.offset))
-
-
-def _factor(gain: int) -> float:
-    return math.exp(gain / w.GAIN_UNIT)
-
-
-def _place(entry: int, offset: int) -> dict[str, Any]:
-    return {"function": function_name(entry), "code_offset": f"{offset:#x}"}
+    takes_ether = any(function.takes_ether for function in behaviour.functions)
+    takes_tokens = any(function.pulls for function in behaviour.functions)
+    if not (takes_ether or takes_tokens):
+        return "refuses ether, and was not seen to take its caller's tokens"
+    what = " and ".join(["ether"] * takes_ether + ["tokens"] * takes_tokens)
+    return f"takes {what}, but does not pay out in the way of known Ponzi schemes"

@@ -43,7 +43,7 @@ def detect(behaviour: Behaviour, as_delegate: bool) -> Detection | None:
                 continue
             if is_preset and (caller == Caller.ANYONE or not is_wallet) and not _pays_gas(function):
                 sweeps.append((function, caller))
-            elif not is_wallet or (caller.is_privileged and not _answers_entry_point(behaviour)):
+            elif not is_wallet or (caller.is_privileged and not _is_appointed(step, behaviour)):
                 controls.append((function, caller))
     for verdict, found, what in (
         (Verdict.HIGH, sweeps, "send the wallet's funds to a set address"),
@@ -102,6 +102,17 @@ def _is_wallet(behaviour: Behaviour) -> bool:
         Caller.ITSELF in function.callers or _checks_own_signature(function)
         for function in behaviour.functions
     )
+
+
+def _is_appointed(step: Event | Message, behaviour: Behaviour) -> bool:
+    """Whether the privileged caller is an ERC-4337 entry point, or one that the account chose."""
+    gates = behaviour.access.gate_variables(step.entry)
+    setters = [f for f in behaviour.functions if any(s.first.variables & gates for s in f.stores)]
+    is_guarded = all(
+        Caller.ITSELF in f.callers or _checks_own_signature(f) or f.entry == step.entry
+        for f in setters
+    )
+    return _answers_entry_point(behaviour) or (bool(gates) and is_guarded)
 
 
 def _answers_entry_point(behaviour: Behaviour) -> bool:

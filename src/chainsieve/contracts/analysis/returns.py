@@ -1,0 +1,164 @@
+"""What a contract promises for deposits of a token, and where the means for it come from."""
+
+from dataclasses import dataclass
+
+from chainsieve.contracts.analysis import words as w
+from chainsieve.contracts.analysis.behaviour import Behaviour
+from chainsieve.contracts.analysis.events import Event, Message
+from chainsieve.contracts.analysis.signatures import TOTAL_SUPPLY, selectors
+from chainsieve.contracts.analysis.token_deposits import same_token
+from chainsieve.contracts.analysis.transfers import Asset, Party, Transfer
+from chainsieve.contracts.analysis.words import Word
+
+_MINTS = selectors("mint(address,uint256) mint(uint256) mint(address) safeMint(address)")
+
+
+@dataclass(frozen=True, slots=True)
+class Returns:
+    interest: Transfer | None
+    """A payout in the deposited token that grows with time, whatever others have put in."""
+    mining: Transfer | None
+    """The same, priced against the contract's balance, which is the others' deposits."""
+    commission: Event | Message | None
+    """Something for a referrer, whom a depositor once named."""
+    levels: Transfer | None
+    """A payout, in the call that takes a deposit, to someone found by climbing a tree."""
+    is_funded: bool
+    """Whether rewards are minted, or drawn from a reserve that someone fills for nothing."""
+    repays: bool
+    """Whether depositors can take back what they put in."""
+    releases: bool
+    """Whether some payout may be the deposit itself, though that is not certain."""
+    sells: bool
+    """Whether depositors get some other asset."""
+
+
+def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
+    depositing = {deposit.message.entry for deposit in deposits}
+    functions = [function for function in behaviour.functions if function.is_open]
+    stores = [store for function in functions for store in function.stores]
+    payouts: list[Transfer] = []
+    other_assets: list[Transfer] = []
+    for transfer in (t for f in functions for t in f.transfers if t.payee != Party.ITSELF):
+        same = any(same_token(transfer.message.target, d.message.target) for d in deposits)
+        (payouts if same and transfer.asset == Asset.TOKEN else other_assets).append(transfer)
+
+    raised = _variables([s for s in stores if s.entry in depositing and _adds(s)])
+    lowered = _variables([s for s in stores if s.entry not in depositing and _subtracts(s)])
+    totals = raised & lowered & _variables([s for s in stores if s.first.origin & w.SCALAR])
+    clocks = _variables(
+        [s for s in stores if s.first.origin & w.ELEMENT and s.second.origin & w.TIME]
+    )
+
+    def accrues(amount: Word) -> bool:
+        is_share = amount.origin & w.BY_STATE and amount.variables & totals
+        return bool(amount.origin & w.ACCRUED and amount.variables & clocks and not is_share)
+
+    def is_priced(amount: Word) -> bool:
+        return bool(amount.origin & w.OWN_TOKENS and amount.origin & w.BY_STATE)
+
+    booked = _variables(
+        [
+            s
+            for s in stores
+            if s.first.origin & w.ELEMENT and accrues(s.second) and not is_priced(s.second)
+        ]
+    )
+    growing = [
+        payout
+        for payout in payouts
+        if payout.payee in (Party.CALLER, Party.RECORDED, Party.NAMED)
+        and (accrues(payout.amount) or payout.amount.variables & booked)
+    ]
+    links = _variables([s for s in stores if _names_someone(s)])
+    linked = [t for t in payouts if t.payee != Party.CALLER and _is_linked(t.recipient, links)]
+    credits = [s for s in stores if _credits_link(s, links)]
+    named = [t for t in payouts if t.payee == Party.NAMED and t.message.entry in depositing]
+    climbing = [t for t in linked if t.recipient.origin & w.BY_ELEMENT and t.recipient.keys & links]
+    commissions: list[Event | Message] = [*(t.message for t in linked + named), *credits]
+    to_caller = {p.message.entry for p in payouts if p.payee == Party.CALLER} - depositing
+    return Returns(
+        interest=next(iter(growing), None),
+        mining=next((payout for payout in growing if is_priced(payout.amount)), None),
+        commission=next(iter(commissions), None),
+        levels=next((t for t in climbing if t.message.entry in depositing), None),
+        is_funded=_is_funded(behaviour, {payout.message.entry for payout in growing}),
+        repays=bool(totals) or any(_is_principal(payout, stores) for payout in payouts),
+        releases=len(to_caller) > 1
+        or any(s.entry in to_caller and _clears(s, raised & ~booked) for s in stores),
+        sells=TOTAL_SUPPLY in behaviour.flow.selectors
+        or any(t.payee == Party.CALLER and t.asset != Asset.ETHER for t in other_assets),
+    )
+
+
+def _variables(stores: list[Event]) -> int:
+    variables = 0
+    for store in stores:
+        variables |= store.first.variables
+    return variables
+
+
+def _adds(store: Event) -> bool:
+    updates = store.first.variables & store.second.variables
+    return bool(updates and store.second.origin & (w.INPUT | w.OWN_TOKENS))
+
+
+def _subtracts(store: Event) -> bool:
+    value = store.second
+    updates = store.first.variables & value.variables
+    return bool(updates and value.origin & w.SUBTRACTED and not value.origin & w.TIME)
+
+
+def _clears(store: Event, variables: int) -> bool:
+    return bool(store.first.variables & variables) and store.second.constant == 0
+
+
+def _names_someone(store: Event) -> bool:
+    """Whether it keeps a word of the input as it came, in a record of the caller's."""
+    value = store.second.origin
+    is_own = store.first.origin & (w.BY_CALLER | w.BY_INPUT) or store.first.keys
+    return bool(is_own and value & (w.INPUT | w.BY_INPUT) and not value & (w.SCALED | w.TIME))
+
+
+def _is_linked(address: Word, links: int) -> bool:
+    return bool(address.variables & links and address.origin & (w.BY_CALLER | w.BY_ELEMENT))
+
+
+def _credits_link(store: Event, links: int) -> bool:
+    """Whether it adds a share of something to the record of a referrer."""
+    place, value = store.first, store.second
+    if not (place.variables & value.variables and value.origin & w.DIVIDED):
+        return False
+    if place.origin & w.BY_ELEMENT and place.origin & w.MAPPED and place.keys & links:
+        return True
+    # Or of one that this very call names, beside the amount.
+    key = place.origin >> w.KEY_SHIFT - w.ARGUMENT_SHIFT & w.ARGUMENTS
+    return bool(
+        key
+        and not place.origin & w.BY_CALLER
+        and value.origin & w.ARGUMENTS & ~key
+        and place.origin & w.MAPPED
+    )
+
+
+def _is_principal(payout: Transfer, stores: list[Event]) -> bool:
+    """Whether the caller says how much, and its record falls by that."""
+    argument = payout.amount.origin & w.ARGUMENTS
+    return payout.payee == Party.CALLER and any(
+        store.entry == payout.message.entry and _subtracts(store) and store.second.origin & argument
+        for store in stores
+    )
+
+
+def _is_funded(behaviour: Behaviour, paying: set[int]) -> bool:
+    reserves = spent = 0
+    for function in behaviour.functions:
+        if function.is_open and any(message.selector in _MINTS for message in function.messages):
+            return True
+        if function.pulls and not any(s.first.origin & w.ELEMENT for s in function.stores):
+            reserves |= _variables([store for store in function.stores if _adds(store)])
+        if function.is_open:
+            spent |= _variables([store for store in function.stores if _subtracts(store)])
+            for branch in function.branches if function.entry in paying else ():
+                spent |= branch.variables
+    return bool(reserves & spent)
