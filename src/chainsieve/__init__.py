@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from chainsieve.api.screening import screen
     from chainsieve.api.tracing import trace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Assessment",
