@@ -70,8 +70,7 @@ class Batch:
             for kind in Kind
         }
         transfers = merge_transfers([transfers_frame([]), *(each.transfers for each in histories)])
-        notes = (str(self.provenance),)
-        return History(transfers, frozenset(Kind), (), notes, lacking, network=self.network)
+        return History(transfers, frozenset(Kind), (), (), lacking, network=self.network)
 
 
 def check_batch(

@@ -99,7 +99,9 @@ def command(
     def report() -> str:
         from chainsieve.reports.account import account_report
 
-        return account_report(batch.assessments, batch.pooled_history())
+        return account_report(
+            batch.assessments, batch.pooled_history(), batch.lists, batch.provenance
+        )
 
     rows = subjects.answered(batch.rows(detailed=detailed))
     emit(rows, row_format, output, report=report, fail_on=fail_on, provenance=batch.provenance)

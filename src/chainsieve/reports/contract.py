@@ -1,14 +1,19 @@
 """The report on contracts: verdicts, and who gained and who lost where transactions are known."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
+from chainsieve.chain.networks import ETHEREUM
 from chainsieve.contracts.activity import activity_features, ether_payments, participants
+from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment
-from chainsieve.reports.account import DETAILED, by_concern
+from chainsieve.provenance import Provenance
+from chainsieve.reports.about import About
+from chainsieve.reports.account import DETAILED, by_concern, title_for
 from chainsieve.reports.page import render
 from chainsieve.sources.transfers import History
 
@@ -16,6 +21,9 @@ _MOST_DRAWN_PAYMENTS = 1500
 _MOST_DRAWN_ACCOUNTS = 400
 _LISTED = 8
 _ROW_HEIGHT, _TALLEST = 22, 520
+_MOST_PAUSES = 5
+_PAUSE_SHARE = 0.15
+_PAUSE_MEDIANS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +33,8 @@ class PaymentGraph:
     totals: dict[str, Any]
     accounts: list[dict[str, Any]]
     payments: list[dict[str, Any]]
+    pauses: list[dict[str, Any]]
+    """The long spells without a payment, which are drawn shorter than they were."""
     is_partial: bool
     first: int | None
     last: int | None
@@ -46,10 +56,9 @@ def payment_graph(history: History, address: str) -> PaymentGraph | None:
         y=(pl.col("rank") + 0.5) * row_height,
         share=(pl.col("net").abs() / pl.col("net").abs().max()).fill_nan(0),
     )
-    clock = pl.col("order" if payments["time"].has_nulls() else "time").cast(pl.Float64)
+    payments = _along_the_axis(payments)
     dots = payments.join(people.select("party", "y"), "party").with_columns(
-        x=((clock - clock.min()) / (clock.max() - clock.min())).fill_nan(0.5),
-        size=(pl.col("amount") / pl.col("amount").max()).sqrt(),
+        size=(pl.col("amount") / pl.col("amount").max()).sqrt()
     )
     gained, lost = people.filter(pl.col("net") > 0), people.filter(pl.col("net") < 0)
     times = payments["time"].drop_nulls().to_list()
@@ -60,6 +69,7 @@ def payment_graph(history: History, address: str) -> PaymentGraph | None:
         payments=dots.sort("amount", "order", descending=True)
         .head(_MOST_DRAWN_PAYMENTS)
         .to_dicts(),
+        pauses=payments.filter("after_pause").select("middle", "gap").to_dicts(),
         is_partial=len(dots) > _MOST_DRAWN_PAYMENTS or len(people) > _MOST_DRAWN_ACCOUNTS,
         first=min(times, default=None),
         last=max(times, default=None),
@@ -70,24 +80,56 @@ def payment_graph(history: History, address: str) -> PaymentGraph | None:
     )
 
 
+def _along_the_axis(payments: pl.DataFrame) -> pl.DataFrame:
+    """With each one's `x` from 0 to 1. A few long gaps must not squeeze the rest into a sliver."""
+    clock = payments["order" if payments["time"].has_nulls() else "time"].cast(pl.Float64)
+    gaps = clock.diff().fill_null(0)
+    ordered = gaps.filter(gaps > 0).sort().to_list()
+    usual = ordered[: -min(_MOST_PAUSES, 1 + len(ordered) // 4)] or [max(ordered, default=1.0)]
+    longest = max(_PAUSE_SHARE * sum(usual), _PAUSE_MEDIANS * usual[len(usual) // 2], usual[-1])
+    after_pause = gaps > 2 * longest
+    steps = gaps.set(after_pause, longest)
+    x = (steps.cum_sum() / steps.sum()).fill_nan(0.5)
+    return payments.with_columns(x=x, gap=gaps, after_pause=after_pause, middle=(x + x.shift()) / 2)
+
+
+def _without_folders(subjects: Sequence[str]) -> list[str]:
+    """Each file by its name, and by its own folder too where names are equal."""
+    paths = [subject.split("/") for subject in subjects]
+    uses = Counter(path[-1] for path in paths)
+    return ["/".join(path[-1 if uses[path[-1]] == 1 else -2 :]) for path in paths]
+
+
 def contract_report(
     assessments: Sequence[Assessment],
     history: History | None = None,
     addresses: Mapping[str, str] | None = None,
+    lists: AddressLists | None = None,
+    provenance: Provenance | None = None,
+    files: Sequence[str] = (),
 ) -> str:
     """One self-contained page. `addresses` says where subjects that are files were deployed."""
     ordered = by_concern(assessments)
-    detailed = [
-        (
-            each,
-            history and payment_graph(history, (addresses or {}).get(each.subject, each.subject)),
+    subjects = [each.subject for each in ordered]
+    deployed = [(addresses or {}).get(subject, subject) for subject in subjects]
+    names = [
+        name if address == subject else f"{name}, at {address}"
+        for subject, name, address in zip(
+            subjects, _without_folders(subjects), deployed, strict=True
         )
-        for each in ordered[:DETAILED]
     ]
+    named = [replace(each, subject=name) for each, name in zip(ordered, names, strict=True)]
+    graphs = [history and payment_graph(history, address) for address in deployed[:DETAILED]]
+    about = About(title_for(names, "contract"), names, files, provenance or Provenance.of())
+    network = history.network if history else ETHEREUM
+    naming = (AddressLists() if lists is None else lists).on_chain(network)
     return render(
         "contract_report.html",
-        assessments=ordered,
-        detailed=detailed,
+        about,
+        lists=naming.with_claims(history.names if history else {}),
+        coin=network.coin,
+        assessments=named,
+        detailed=list(zip(named, graphs, strict=False)),
         has_history=history is not None,
-        notes=history.notes if history else (),
+        notes=list(map(about.without_folders, history.notes if history else ())),
     )

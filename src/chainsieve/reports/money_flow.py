@@ -1,107 +1,146 @@
-"""Where an account's money came from and where it went, laid out as ribbons, an asset each."""
+"""Where an account's money came from and where it went: ribbons for each asset that matters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
+from chainsieve.chain.networks import Network
+from chainsieve.entities.lists import AddressLists
+from chainsieve.reports.transfers import unit_of
 from chainsieve.sources.transfers import ETHER
 
-ROW_HEIGHT = 44
+ROW_HEIGHT = 56
 """Of one counterparty, in pixels; `.flow li` in page.css must agree."""
 
 _NAMED_PARTIES = 6
-_MOST_ASSETS = 3
-_THICKEST = 36
-_LONGEST_SYMBOL = 16
+_MOST_OTHERS = 100
+_UNPRICED_DRAWN = 3
+_MOST_TOTALS = 200
+_THICKEST = 40
 
 
 @dataclass(frozen=True, slots=True)
 class Party:
     address: str | None
     """`None` stands for all the smaller counterparties together."""
-    parties: int
     amount: float
     transfers: int
-    ribbon: str
+    is_blocked: bool
+    parties: int = 1
+    ribbon: str = ""
     """An SVG path, in a box 100 wide with the account in the middle."""
 
 
 @dataclass(frozen=True, slots=True)
-class Flow:
-    token: str | None
+class Side:
+    drawn: list[Party]
+    others: list[Party]
+    """The largest of those that are drawn as one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Total:
+    asset: str
     unit: str
     received: float
     sent: float
-    senders: list[Party]
-    recipients: list[Party]
+    transfers: int
+    has_blocked: bool
+
+    @property
+    def token(self) -> str | None:
+        return None if self.asset == ETHER else self.asset
+
+
+@dataclass(frozen=True, slots=True)
+class Flow:
+    total: Total
+    senders: Side
+    recipients: Side
     height: int
     trunk: float
     """The height of the account's own bar."""
 
 
-def money_flows(own: pl.DataFrame) -> list[Flow]:
-    """Flows for rows with `incoming`, `party` and `amount`: ether, then the most used tokens."""
-    paid = own.filter(pl.col("amount") > 0).drop_nulls("asset")
-    # Tokens that the account has spent come first, since anyone can send it spam.
+@dataclass(frozen=True, slots=True)
+class Money:
+    account: str
+    flows: list[Flow]
+    totals: list[Total]
+    """Of the assets that are not drawn. None of them has a known price."""
+    more_assets: int
+
+
+def money_of(account: str, sides: pl.DataFrame, network: Network, lists: AddressLists) -> Money:
+    """From the rows of `by_side`. Every asset of known worth is drawn, the most valuable first."""
+    paid = sides.filter(pl.col("amount") > 0).drop_nulls("asset")
+    blocked = lists.blocked.intersection(paid["party"].unique())
+    paid = paid.with_columns(is_blocked=pl.col("party").is_in(list(blocked)))
+    prices = {asset: float(token.dollars or 0) for asset, token in network.tokens.items()}
+    amount, incoming = pl.col("amount"), pl.col("incoming")
+    price = pl.col("asset").replace_strict(prices, default=None, return_dtype=pl.Float64)
     assets = (
         paid.group_by("asset")
-        .agg(spent=pl.col("incoming").not_().sum(), uses=pl.len())
-        .sort(pl.col("asset") == ETHER, "spent", "uses", "asset", descending=True)
+        .agg(
+            pl.max("symbol", "decimals"),
+            received=amount.filter(incoming).sum(),
+            sent=amount.filter(~incoming).sum(),
+            transfers=pl.len(),
+            has_blocked=pl.any("is_blocked"),
+        )
+        .with_columns(worth=price * (pl.col("received") + pl.col("sent")))
+        # Of the rest, tokens that the account has spent come first, since anyone can send it spam.
+        .sort("worth", pl.col("sent") > 0, "transfers", "asset", descending=True, nulls_last=True)
     )
-    return [_flow(paid.filter(asset=asset), asset) for asset in assets["asset"][:_MOST_ASSETS]]
+    drawn = assets["worth"].count() + _UNPRICED_DRAWN
+    totals = [
+        Total(asset, unit_of(asset, symbol, decimals, network), *figures)
+        for asset, symbol, decimals, *figures, _ in assets.head(drawn + _MOST_TOTALS).iter_rows()
+    ]
+    flows = [_flow(paid.filter(asset=total.asset), total) for total in totals[:drawn]]
+    return Money(account, flows, totals[drawn:], assets.height - len(totals))
 
 
-def unit_of(asset: str | None, symbol: str | None, decimals: int | None) -> str:
-    """What to write after an amount. A token that calls itself ether is marked as a token."""
-    if asset == ETHER:
-        return ETHER
-    name = (symbol or "").strip()[:_LONGEST_SYMBOL]
-    if not name.isascii() or name.upper() in ("", ETHER):
-        name = f"{name} tokens".strip()
-    return name if decimals is not None else f"base units of {name}"
-
-
-def _flow(rows: pl.DataFrame, asset: str) -> Flow:
-    senders, recipients = (_parties(rows.filter(incoming=side)) for side in (True, False))
-    height = ROW_HEIGHT * max(len(senders), len(recipients))
-    scale = _THICKEST / max(amount for _, _, amount, _ in senders + recipients)
-
-    def side(parties: list[tuple[str | None, int, float, int]], edge: int) -> list[Party]:
-        widths = [max(amount * scale, 1.0) for _, _, amount, _ in parties]
-        row_top = (height - ROW_HEIGHT * len(parties)) / 2
-        inner = (height - sum(widths)) / 2
-        laid_out = []
-        for place, (party, width) in enumerate(zip(parties, widths, strict=True)):
-            outer = row_top + ROW_HEIGHT * (place + 0.5) - width / 2
-            laid_out.append(Party(*party, _ribbon(edge, outer, inner, width)))
-            inner += width
-        return laid_out
-
-    received, sent = (sum(party[2] for party in parties) for parties in (senders, recipients))
-    trunk = max(sum(max(party[2] * scale, 1.0) for party in each) for each in (senders, recipients))
-    symbol, decimals = rows.select(pl.col("symbol", "decimals").max()).row(0)
-    return Flow(
-        token=None if asset == ETHER else asset,
-        unit=unit_of(asset, symbol, decimals),
-        received=received,
-        sent=sent,
-        senders=side(senders, 0),
-        recipients=side(recipients, 100),
-        height=height,
-        trunk=trunk,
+def _flow(rows: pl.DataFrame, total: Total) -> Flow:
+    sides = _side(rows.filter(incoming=True)), _side(rows.filter(incoming=False))
+    height = ROW_HEIGHT * max(len(side.drawn) for side in sides)
+    largest = max(party.amount for side in sides for party in side.drawn)
+    widths = [[max(_THICKEST * p.amount / largest, 1.5) for p in side.drawn] for side in sides]
+    senders, recipients = (
+        replace(side, drawn=_laid_out(side.drawn, own, edge, height))
+        for side, own, edge in zip(sides, widths, (0, 100), strict=True)
     )
+    return Flow(total, senders, recipients, height, trunk=max(map(sum, widths)))
 
 
-def _parties(rows: pl.DataFrame) -> list[tuple[str | None, int, float, int]]:
+def _side(rows: pl.DataFrame) -> Side:
+    """A blocked party is named however little it paid."""
     totals = (
         rows.group_by("party")
-        .agg(parties=pl.lit(1), amount=pl.sum("amount"), transfers=pl.len())
+        .agg(pl.sum("amount"), transfers=pl.len(), is_blocked=pl.any("is_blocked"))
         .sort("amount", "party", descending=True)
     )
-    if len(totals) <= _NAMED_PARTIES + 1:
-        return totals.rows()
-    rest = totals[_NAMED_PARTIES:].drop("party").sum().row(0)
-    return [*totals[:_NAMED_PARTIES].rows(), (None, *rest)]
+    blocked = pl.col("is_blocked") & (pl.col("is_blocked").cum_sum() <= _NAMED_PARTIES)
+    named = (pl.int_range(pl.len()) < _NAMED_PARTIES) | blocked
+    rest = totals.filter(~named)
+    if rest.height < 2:
+        return Side([Party(*row) for row in totals.iter_rows()], [])
+    sums = rest.select(pl.sum("amount", "transfers"), pl.any("is_blocked"), pl.len()).row(0)
+    return Side(
+        [*(Party(*row) for row in totals.filter(named).iter_rows()), Party(None, *sums)],
+        [Party(*row) for row in rest.head(_MOST_OTHERS).iter_rows()],
+    )
+
+
+def _laid_out(parties: list[Party], widths: list[float], edge: int, height: int) -> list[Party]:
+    row_top = (height - ROW_HEIGHT * len(parties)) / 2
+    inner = (height - sum(widths)) / 2
+    laid_out = []
+    for place, (party, width) in enumerate(zip(parties, widths, strict=True)):
+        outer = row_top + ROW_HEIGHT * (place + 0.5) - width / 2
+        laid_out.append(replace(party, ribbon=_ribbon(edge, outer, inner, width)))
+        inner += width
+    return laid_out
 
 
 def _ribbon(edge: int, outer: float, inner: float, width: float) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from chainsieve.reports.about import About
 from chainsieve.reports.page import render
 
 _WIDTH, _HEIGHT = 1000, 200
@@ -20,10 +21,10 @@ def over_time_report(rows: pl.DataFrame, files: Sequence[str], recipe: str | Non
     )
     step = _WIDTH / rows.height
     periods = rows.with_columns(x=(pl.int_range(pl.len()) + 0.5) * step).to_dicts()
-    subject = f"{'Walk-forward test on' if recipe else 'Drift in'} {', '.join(files)}"
+    title = f"{'Walk-forward test on' if recipe else 'Drift in'} {', '.join(files)}"
     return render(
         "over_time.html",
-        about={"subject": subject, "files": files, "models": [recipe] if recipe else []},
+        About(title, files=files, models=[recipe] if recipe else []),
         width=_WIDTH,
         height=_HEIGHT,
         step=step,

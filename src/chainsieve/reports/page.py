@@ -6,15 +6,18 @@ import re
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 
 from chainsieve import __version__
 from chainsieve.chain.addresses import is_address, short_address
+from chainsieve.reports.about import About
+from chainsieve.reports.marks import Tag, digit_runs, look_alikes_in, scam_of, tags_of
 
 TEMPLATES = Path(__file__).with_name("templates")
 
 _SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
-_MAGNITUDES = (("T", 1e12), ("B", 1e9), ("M", 1e6))
+_MAGNITUDES = (("T", 1e12), ("B", 1e9))
 _MISSING = "\N{EN DASH}"
 _ADDRESS_IN_TEXT = re.compile(r"\b(0x[0-9a-f]{40})\b")
 _LAST_MOMENT = 253_402_300_799
@@ -28,7 +31,7 @@ def number(value: object) -> str:
         return str(value)
     if isinstance(value, int):
         return f"{value:,}"
-    if 1e3 <= abs(value) < 1e6:
+    if 1e3 <= abs(value) < 1e9:
         return f"{value:,.0f}"
     for suffix, size in _MAGNITUDES:
         if size <= abs(value) < 1e15:
@@ -69,6 +72,13 @@ def age(day: str) -> str:
     return f"({duration(days * 86_400)} ago)" if days > 0 else ""
 
 
+@pass_context
+def _tags(context: Context, address: str) -> list[Tag]:
+    """By the page's `lists`, which macros see only if they were imported `with context`."""
+    lists = context.get("lists")
+    return [] if lists is None else tags_of(lists, address)
+
+
 def environment(*folders: Path) -> Environment:
     """Templates from these folders and the reports' own. Every value is escaped."""
     templates = Environment(
@@ -88,6 +98,10 @@ def environment(*folders: Path) -> Environment:
         age=age,
         short=short_address,
         split_addresses=_ADDRESS_IN_TEXT.split,
+        tags=_tags,
+        scam=scam_of,
+        look_alikes=look_alikes_in,
+        digit_runs=digit_runs,
     )
     templates.tests["address"] = lambda value: isinstance(value, str) and is_address(value)
     templates.tests["hash"] = lambda value: (
@@ -101,6 +115,6 @@ def environment(*folders: Path) -> Environment:
 _reports = functools.cache(environment)
 
 
-def render(template: str, **context: object) -> str:
+def render(template: str, about: About, **context: object) -> str:
     """One self-contained page, from a template that extends `report.html`."""
-    return _reports().get_template(template).render(context)
+    return _reports().get_template(template).render(context, about=about)

@@ -1,10 +1,10 @@
 """A trace as one page, for sending to an exchange or to the police."""
 
-import time
-
 import polars as pl
 
 from chainsieve.entities.categories import SERVICES
+from chainsieve.provenance import Provenance
+from chainsieve.reports.about import About
 from chainsieve.reports.page import render
 from chainsieve.reports.trace_picture import MOST_HOPS, amount_in_words, layers_of
 from chainsieve.tracing.results import Stop, Trace
@@ -38,8 +38,8 @@ def trace_context(trace: Trace) -> dict[str, object]:
     services = ends.filter(service).select(pl.col("address").alias(side), "name").unique(side)
     return {
         "trace": trace,
-        "made": time.time(),
-        "pictures": {size: layers_of(trace, columns) for size, columns in _COLUMNS.items()},
+        "lists": trace.lists,
+        "drawings": {size: layers_of(trace, columns) for size, columns in _COLUMNS.items()},
         "columns": _COLUMNS,
         "most_hops": MOST_HOPS if (trace.flows["hop"] > MOST_HOPS).any() else None,
         "totals": totals.sort("worth", descending=True).to_dicts(),
@@ -59,4 +59,7 @@ def _largest(flows: pl.DataFrame) -> dict[str, object]:
 
 def trace_report(trace: Trace) -> str:
     """A self-contained HTML page."""
-    return render("trace_report.html", **trace_context(trace))
+    title = "Where the money came from" if trace.query.backward else "Where the money went"
+    provenance = Provenance.of((), trace.lists, chain=trace.network.name)
+    about = About(title, trace.query.subjects, [trace.read_from], provenance)
+    return render("trace_report.html", about, **trace_context(trace))

@@ -10,6 +10,7 @@ from chainsieve.learning.evaluation.held_out import Evaluation
 from chainsieve.learning.study import Study
 from chainsieve.models.convert import to_predictor
 from chainsieve.reports import training_pictures as draw
+from chainsieve.reports.about import About
 from chainsieve.reports.page import number, render
 
 _COMPARED = ("fraud_f1", "fraud_precision", "fraud_recall", "accuracy", "recall_at_1pct_fpr")
@@ -24,7 +25,7 @@ def training_report(study: Study) -> str:
     compared = {model: [values[name] for name in _COMPARED] for model, values in figures.items()}
     return render(
         "training.html",
-        about=_about(study),
+        _about(study),
         study=study,
         given=given,
         shown_columns=draw.MOST_COLUMNS,
@@ -50,16 +51,15 @@ def reproduction_report(paper: str, rows: pl.DataFrame, files: Sequence[str]) ->
         series[f"{protocol} protocol"] = dict(part.select("model", "measured").iter_rows())
     bars = {label: [values.get(model) for model in models] for label, values in series.items()}
     picture = draw.side_by_side(bars, models, metric) if models else None
-    about = {"subject": f"Reproduction of {paper}", "files": files, "models": models}
-    return render("reproduction.html", about=about, rows=rows, picture=picture)
+    about = About(f"Reproduction of {paper}", files=files, models=models)
+    return render("reproduction.html", about, rows=rows, picture=picture)
 
 
-def _about(study: Study) -> dict[str, object]:
-    """What a report's header says."""
+def _about(study: Study) -> About:
     names = study.rows.get_column("model", default=pl.Series()).unique(maintain_order=True)
     models = [f"{name} ({study.model.id})" if study.model else name for name in names]
-    subject = f"{'Models tested on' if models else 'Audit of'} {', '.join(study.files)}"
-    return {"subject": subject, "files": study.files, "models": models}
+    title = f"{'Models tested on' if models else 'Audit of'} {', '.join(study.files)}"
+    return About(title, files=study.files, models=models)
 
 
 def _by_model(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """The work of `score`: in memory if the input fits, and through scratch files if not."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,7 +27,7 @@ from chainsieve.scale.stages import Judging
 from chainsieve.sources.exports import ExportReader, NotAHistoryError, history_of
 from chainsieve.sources.ownership import choose_accounts
 from chainsieve.sources.transfers import History
-from chainsieve.tables.files import Source, expand, listed_sources
+from chainsieve.tables.files import Source, expand, listed_sources, name_of
 from chainsieve.tracing.exposure import Exposure
 
 REPORTED_ACCOUNTS = 1_000
@@ -48,6 +48,7 @@ class Scored:
     history_of: Callable[[list[str]], History] | None = None
     exposure_of: Callable[[list[str]], Exposure] | None = None
     """Present where `history_of` gives too little to measure it."""
+    files: Sequence[str] = ()
 
     def provenance(self) -> Provenance:
         if self.outline is None:
@@ -73,10 +74,11 @@ class Scored:
         assessments = assess_accounts(
             history, shown, AccountScorer(self.model), self.lists, exposure
         )
-        notes = (*history.notes, str(self.provenance()))
+        notes = history.notes
         if total > REPORTED_ACCOUNTS:
             notes = (f"The {len(shown):,} most concerning of {total:,} accounts.", *notes)
-        return account_report(assessments, replace(history, notes=notes))
+        history = replace(history, notes=notes)
+        return account_report(assessments, history, self.lists, self.provenance(), self.files)
 
 
 @contextmanager
@@ -105,6 +107,7 @@ def scoring(
     if chosen.subject == "contracts":
         raise InputError("this model scores bytecode: use it with `chainsieve contract`")
     scorer, reader, files = AccountScorer(chosen), ExportReader(chain), expand(given)
+    names = list(map(name_of, files))
     try:
         batches, fits = read_ahead(reader.read(files))
     except NotAHistoryError as error:
@@ -114,14 +117,16 @@ def scoring(
         accounts = choose_accounts(history, named)
         rows = account_rows(history, accounts, scorer, listed, detailed=detailed)
         rows = riskiest_first(rows) if accounts is None else rows
-        yield Scored(as_asked([rows], subjects), chosen, listed, history, lambda _: history)
+        yield Scored(
+            as_asked([rows], subjects), chosen, listed, history, lambda _: history, files=names
+        )
         return
     with spilling() as spill:
         choose = partial(choose_accounts, named=named)
         job = LocalJob(reader, batches, estimate_rows(files), choose, spill, listed)
         with job.scores(Judging(scorer, listed, detailed), keep_history=for_report) as ordered:
             evidence = job.plan.outline, job.history_of, job.exposure_of
-            yield Scored(as_asked(ordered, subjects), chosen, listed, *evidence)
+            yield Scored(as_asked(ordered, subjects), chosen, listed, *evidence, names)
 
 
 def as_asked(batches: Iterable[pl.DataFrame], subjects: Subjects | None) -> Iterable[pl.DataFrame]:

@@ -23,6 +23,7 @@ MOST_RETURNED = 60_000
 """Transfers that go back to the service, to be drawn or kept. An explorer gives as many."""
 
 _LONGEST_TEXT = 100
+_NAMED_FILES = 5
 
 _scoring: tuple[AccountScorer, AddressLists]
 
@@ -40,6 +41,8 @@ def assess(
     history = read_history(files, chain)
     if keep and history.transfers.height > MOST_RETURNED:
         raise OversizedError(f"a history of over {MOST_RETURNED:,} transfers cannot be kept")
+    if history.transfers.is_empty():
+        raise InputError(_why_empty(files, history))
     wanted = list(dict.fromkeys(addresses or history.owners))
     if not wanted:
         wanted = every_account(history.transfers).to_list()
@@ -49,6 +52,13 @@ def assess(
     if len(wanted) > MOST_ACCOUNTS:
         raise InputError(f"this export covers {len(wanted):,} accounts: name those to score")
     return assess_accounts(history, wanted, *_scoring), _bounded(history, wanted)
+
+
+def _why_empty(files: Sequence[Upload], history: History) -> str:
+    names = ", ".join(file.name for file in files[:_NAMED_FILES])
+    if history.supplied:
+        return f"{names}: the export has no rows, so there is nothing to score"
+    return f"{names}: holds no transfers. It is empty, or a file of blocks: give transactions"
 
 
 def _noting(history: History, note: str) -> History:

@@ -30,9 +30,9 @@ def assess_addresses(service: Service, addresses: Sequence[str]) -> list[Assessm
     return verdicts
 
 
-def assess_code(service: Service, bytecode: str) -> Assessment:
+def assess_code(service: Service, bytecode: str, as_delegate: bool = False) -> Assessment:
     try:
         code = parse_hex(bytecode)
     except ValueError as error:
         raise InputError(f"not bytecode: {error}") from None
-    return service.contract_scorer.assess(code)
+    return service.contract_scorer.assess(code, as_delegate=as_delegate)

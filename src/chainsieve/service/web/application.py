@@ -17,7 +17,7 @@ from chainsieve.service.refusals import status_of
 from chainsieve.service.store.holds import HoldError
 from chainsieve.service.web import monitoring
 from chainsieve.service.web.access.middleware import AccessControl
-from chainsieve.service.web.console import admin, checking, rendering, sign_in, subjects, work
+from chainsieve.service.web.console import rendering, routes
 from chainsieve.service.web.http_api import (
     listing,
     operating,
@@ -71,7 +71,7 @@ def create_web_app(service: Service) -> FastAPI:
     for module in (scoring, screening, listing, reviewing, operating, watching, tracing):
         api.include_router(module.router)
     app.include_router(api)
-    for module in (monitoring, sign_in, rendering, work, subjects, checking, admin):
+    for module in (monitoring, routes):
         app.include_router(module.router, include_in_schema=False)
 
     app.state.service = service

@@ -6,21 +6,28 @@ from fastapi import APIRouter, Form, Request, Response
 
 from chainsieve.service import webhooks
 from chainsieve.service.core import Service
-from chainsieve.service.models.versions import Subject
+from chainsieve.service.models.recalibration import distinctly
+from chainsieve.service.models.versions import SUBJECTS, Subject, current_version
 from chainsieve.service.store.records import Id, Severity
 from chainsieve.service.web.access import tokens
 from chainsieve.service.web.access.gate import Admin, Served
+from chainsieve.service.web.console.fields import Text
 from chainsieve.service.web.console.rendering import go, page
 from chainsieve.service.web.http_api import operating
 
 router = APIRouter()
 
-Text = Annotated[str, Form()]
+
+def _models(request: Request, service: Service, **more: object) -> Response:
+    listed = operating.list_models(request, service)
+    versions = {subject: current_version(service.store, subject) for subject in SUBJECTS}
+    limits = {each.subject: distinctly([each.elevated, each.high]) for each in listed.in_use}
+    return page(request, "models.html", 200, models=listed, current=versions, limits=limits, **more)
 
 
 @router.get("/models")
 def models(request: Request, service: Served) -> Response:
-    return page(request, "models.html", models=operating.list_models(request, service))
+    return _models(request, service)
 
 
 @router.post("/models")
@@ -31,8 +38,7 @@ def recalibrate(
     outcome = operating.recalibrate_thresholds(asked, request, service, user)
     if apply:
         return go("/models", f"Recalibrated. {outcome.summary}")
-    listed = operating.list_models(request, service)
-    return page(request, "models.html", models=listed, preview=outcome)
+    return _models(request, service, preview=outcome)
 
 
 @router.post("/models/{subject}/rollback")
@@ -55,7 +61,7 @@ def restore_version(version: Id, request: Request, service: Served, user: Admin)
 def _settings(request: Request, service: Service, **shown_once: str) -> Response:
     listed = tokens.list_tokens(service.store)
     hooks = webhooks.list_webhooks(service.store)
-    return page(request, "settings.html", tokens=listed, webhooks=hooks, **shown_once)
+    return page(request, "settings.html", 200, tokens=listed, webhooks=hooks, **shown_once)
 
 
 @router.get("/settings")
@@ -67,7 +73,11 @@ def settings(request: Request, service: Served, _: Admin) -> Response:
 
 @router.post("/settings/tokens")
 def add_token(
-    name: Text, role: Annotated[tokens.Role, Form()], request: Request, service: Served, _: Admin
+    role: Annotated[tokens.Role, Form()],
+    request: Request,
+    service: Served,
+    _: Admin,
+    name: Text = "",
 ) -> Response:
     return _settings(request, service, token=tokens.add_token(service.store, name.strip(), role))
 
@@ -80,7 +90,11 @@ def revoke_token(name: str, service: Served, user: Admin) -> Response:
 
 @router.post("/settings/webhooks")
 def add_webhook(
-    url: Text, severity: Annotated[Severity, Form()], request: Request, service: Served, _: Admin
+    severity: Annotated[Severity, Form()],
+    request: Request,
+    service: Served,
+    _: Admin,
+    url: Text = "",
 ) -> Response:
     return _settings(request, service, secret=webhooks.add_webhook(service.store, url, severity)[1])
 
@@ -88,4 +102,4 @@ def add_webhook(
 @router.post("/settings/webhooks/{id}/remove")
 def remove_webhook(id: Id, service: Served, _: Admin) -> Response:
     webhooks.remove_webhook(service.store, id)
-    return go("/settings", "Removed the webhook.")
+    return go("/settings", f"Removed webhook {id}.")

@@ -1,6 +1,7 @@
 """What every page of the console shares: the templates, its few files, and messages."""
 
 import hashlib
+import textwrap
 import time
 from pathlib import Path
 from urllib.parse import quote, unquote, urlencode, urlsplit
@@ -17,10 +18,15 @@ router = APIRouter()
 
 _HERE = Path(__file__).parent
 _MESSAGE_COOKIE = "chainsieve-message"
+_LONGEST_MESSAGE = 900
 _STATIC = _HERE / "static"
+_SCRIPTS = "basics", "keys", "drafts", "rows", "live"
 _FILES = {
-    "console.css": ("text/css", [TEMPLATES / "page.css", _STATIC / "console.css"]),
-    "console.js": ("text/javascript", [_STATIC / "console.js"]),
+    "console.css": (
+        "text/css",
+        [TEMPLATES / "page.css", TEMPLATES / "trace.css", _STATIC / "console.css"],
+    ),
+    "console.js": ("text/javascript", [_STATIC / f"{name}.js" for name in _SCRIPTS]),
     "icon.svg": ("image/svg+xml", [_STATIC / "icon.svg"]),
 }
 _CONTENTS = {name: b"".join(map(Path.read_bytes, paths)) for name, (_, paths) in _FILES.items()}
@@ -55,14 +61,18 @@ def render(request: Request, template: str, status: int = 200, **context: object
         merged = {**request.query_params, **changes}
         return "?" + urlencode({name: value for name, value in merged.items() if value})
 
-    # The script's own refreshes must not use up a message that is meant for a page.
-    refreshing = "x-refresh" in request.headers
-    message = "" if refreshing else unquote(request.cookies.get(_MESSAGE_COOKIE, ""))
+    # The script's own requests must not use up a message that is meant for a page.
+    message = "" if is_scripted(request) else unquote(request.cookies.get(_MESSAGE_COOKIE, ""))
+    service = request.app.state.service
     shared = {
         "user": request.state.user,
-        "service": request.app.state.service,
+        "service": service,
+        "lists": service.lists,
+        "coin": service.network.coin,
         "path": request.scope["path"],
         "here": here,
+        # The answer to a form stands in for the form's page, so that a reload sends nothing again.
+        "stands_for": previous_page(request) if request.method == "POST" else None,
         "now": time.time(),
         "message": message,
         "held": None,
@@ -73,16 +83,22 @@ def render(request: Request, template: str, status: int = 200, **context: object
     return response
 
 
-def page(request: Request, template: str, **context: object) -> Response:
+def is_scripted(request: Request) -> bool:
+    """Whether the page's script asks, to change part of the page in place."""
+    return "x-in-place" in request.headers
+
+
+def page(request: Request, template: str, status: int = 200, **context: object) -> Response:
     """A page for someone who is signed in."""
-    return render(
-        request, template, 200, held=held_count(request.app.state.service.store), **context
-    )
+    held = held_count(request.app.state.service.store)
+    return render(request, template, status, held=held, **context)
 
 
 def refusal_page(request: Request, refusal: HTTPException) -> Response:
     """It asks nothing of the store, which may be what failed."""
     template = "sign_in.html" if refusal.status_code == 401 else "refusal.html"
+    # Signing in leads back to a page, and a form's target is none.
+    asked = local_path(f"{request.scope['path']}?{request.url.query}")
     response = render(
         request,
         template,
@@ -90,18 +106,19 @@ def refusal_page(request: Request, refusal: HTTPException) -> Response:
         code=refusal.status_code,
         detail=refusal.detail,
         back=previous_page(request),
+        then=asked if request.method == "GET" else previous_page(request),
     )
     response.headers.update(refusal.headers or {})
     return response
 
 
 def local_path(url: str) -> str:
-    """The URL's path and query, in a form that cannot lead to another site."""
+    """The URL's path, query and fragment, in a form that cannot lead to another site."""
     try:
         parts = urlsplit(url)
     except ValueError:
         return "/"
-    return "/" + quote(parts.path.lstrip("/")) + (f"?{parts.query}" if parts.query else "")
+    return parts._replace(scheme="", netloc="", path="/" + quote(parts.path.lstrip("/"))).geturl()
 
 
 def previous_page(request: Request) -> str:
@@ -111,5 +128,6 @@ def previous_page(request: Request) -> str:
 def go(where: str, message: str = "") -> Response:
     response = RedirectResponse(where, 303)
     if message:
-        response.set_cookie(_MESSAGE_COOKIE, quote(message[:400]), max_age=60, httponly=True)
+        whole_words = textwrap.shorten(message, _LONGEST_MESSAGE, placeholder=" …")
+        response.set_cookie(_MESSAGE_COOKIE, quote(whole_words), max_age=60, httponly=True)
     return response

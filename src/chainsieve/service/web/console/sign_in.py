@@ -14,8 +14,10 @@ router = APIRouter()
 
 
 @router.get("/sign-in")
-def by_link(request: Request, service: Served, token: str = "") -> Response:
-    return _sign_in(request, service, token, "/") if token else render(request, "sign_in.html")
+def by_link(request: Request, service: Served, token: str = "", then: str = "/") -> Response:
+    if token:
+        return _sign_in(request, service, token, "/")
+    return render(request, "sign_in.html", then=local_path(then))
 
 
 @router.post("/sign-in")
