@@ -36,6 +36,14 @@ def read(text, kind="block", **options):
         f"victim_address,scammer_address\n{BYSTANDER},{A}\n{BYSTANDER},{B}\n",
         f"address,comment\n{A},{BYSTANDER}\n{B},\n",
         f"address,hash\n{A},{BYSTANDER}{'0' * 24}\n{B},\n",
+        f"{A}\n{B}\u200b\n",
+        f"Alert: these addresses\n- {A}\n- {B}\n",
+        f"1. {A}\n2. {B}\n",
+        f"| Address | Note |\n|---|---|\n| `{A}` | thief |\n| `{B}` | thief |\n",
+        f"name,link\nx,https://explorer.example/address/{A}\ny,eip155:1:{B}\n",
+        f'name,addresses\nx,"{A}; {B}"\n',
+        f'name,addresses\nx,{A}\ny,"{B}, {A}"\nz,"{TOKEN} robbed {BYSTANDER}"\n',
+        f"tags:\n- address: {A}\n  lastmod: &d 2024-01-02\n- address: {B}\n  lastmod: *d\n",
         json.dumps([A, B]),
         json.dumps([[A, "x"], [B, "y"]]),
         json.dumps([{"address": A, "comment": f"see {BYSTANDER}"}, {"address": B}], indent=1),
@@ -75,6 +83,8 @@ def test_only_the_entries_are_read(text):
         (json.dumps({"victims": [{"address": A}]}), "--column"),
         (json.dumps({"whitelist": [A]}), "--column"),
         ("tags:\n- " + "- " * 50_000, "nested too deeply"),
+        (f"x: &all [{A}]\ntags:\n- *all\n", "aliases"),
+        (f"name,story\nx,was robbed at {A}\n", "no column holds addresses"),
         (f"{A},{B}\n", "row 1: more than one address"),
         ("", "no address"),
         ("<html>Not found</html>", "no address"),
@@ -193,3 +203,27 @@ def test_a_list_is_dated_by_its_data_and_its_notes_are_plain_text():
     assert (listed.date, listed.entries[A].note) == ("2024-01-02", "a b c")
     assert read(f"address,date\n{A},02.01.2024\n{B},15.03.2024\n").date == "2024-03-15"
     assert read(f"address,date\n{A},soon\n{B},2024-03-15\n").entries[B].date == "2024-03-15"
+
+
+def test_etherscans_label_for_phishing_is_no_theft():
+    entries = read(f"address,label\n{A},phish-hack\n{B},Bridge hack\n").entries
+    assert [each.category for each in entries.values()] == ["scam", "theft"]
+
+
+def test_an_address_with_a_list_of_reports_takes_the_first():
+    text = json.dumps({"result": {A: [{"name": "evil.example", "category": "Phishing"}]}})
+    assert read(text).entries[A].note == "evil.example, Phishing"
+
+
+def test_the_treasurys_advanced_file_gives_its_date_and_each_partys_own_name():
+    def alias(primary, *parts):
+        names = "".join(f"<NamePartValue>{part}</NamePartValue>" for part in parts)
+        return f'<Alias Primary="{primary}"><DocumentedName>{names}</DocumentedName></Alias>'
+
+    listed = read(
+        '<Sanctions xmlns="urn:x"><DateOfIssue CalendarTypeID="1"><Year>2024</Year><Month>3</Month>'
+        "<Day>9</Day></DateOfIssue><FeatureType>Digital Currency Address - ETH</FeatureType>"
+        f"<DistinctParty>{alias('false', 'OTHER')}{alias('true', 'EXAMPLE', 'GROUP')}"
+        f"<VersionDetail>{A}</VersionDetail></DistinctParty></Sanctions>"
+    )
+    assert (listed.date, listed.entries[A].note) == ("2024-03-09", "EXAMPLE, GROUP")

@@ -13,8 +13,8 @@ from chainsieve.entities.columns import PLAIN, holds_addresses
 from chainsieve.entities.notation import (
     ADDRESS_INSIDE,
     EXPECTED,
+    addresses_in,
     normal_address,
-    normal_addresses,
 )
 from chainsieve.errors import InputError
 from chainsieve.findings import Finding, Verdict
@@ -52,7 +52,7 @@ class Subjects:
         if source is not None:
             table, column = _address_table(source)
             cells = table.frame[column]
-            normal, extra = _addresses_in(cells), table.frame.drop(column)
+            normal, extra = addresses_in(cells), table.frame.drop(column)
             _report_bad_rows(table, normal)
             if extra.width:
                 extra = pl.concat([extra.clear(len(given)), extra])
@@ -103,17 +103,6 @@ def subjects_of(addresses: AddressChoice) -> Subjects:
     return Subjects.of(
         [addresses] if isinstance(addresses, str) else cast(Iterable[str], addresses)
     )
-
-
-def _addresses_in(cells: pl.Series) -> pl.Series:
-    """A link, markup or an invisible character round an address must not hide it from the lists."""
-    addresses = normal_addresses(cells)
-    if cells.dtype != pl.String or not addresses.has_nulls():
-        return addresses
-    places = addresses.is_null().arg_true()
-    inside = cells[places].str.replace_all(r"\p{Cf}", "").str.extract_all(ADDRESS_INSIDE.pattern)
-    sole = pl.select(pl.when(inside.list.len() == 1).then(inside.list.first())).to_series()
-    return addresses.scatter(places, normal_addresses(sole))
 
 
 def _is_first(texts: pl.Series) -> pl.Series:

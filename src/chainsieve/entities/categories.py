@@ -18,10 +18,12 @@ class Category(StrEnum):
     OTHER = "other"
 
 
-# The words of public labels, gravest first: "Bybit Exploiter" is no exchange.
+# The words of public labels, gravest first: "Bybit Exploiter" is no exchange. Etherscan's
+# "phish-hack" is on all its phishing accounts.
 _WRONGDOING = {
     Category.SANCTIONS: r"\bofac\b|sanction|\bsdn\b",
-    Category.THEFT: r"exploit|heist|\bhack(s|er|ers|ed)?\b|theft|stolen|attacker|compromised",
+    Category.THEFT: r"exploit|heist|(?<!phish )\bhack(s|er|ers|ed)?\b|theft|stolen|attacker"
+    r"|compromised",
     Category.SCAM: r"phish|scam|drainer|ponzi|pyramid|fraud|poison|sweeper|rug ?pull|darklist"
     r"|\bfake\b",
     Category.CRIME: r"ransom|terror|extremis|dark ?(net|web)|sextortion|malware|launder",

@@ -8,7 +8,7 @@ import re
 
 import polars as pl
 
-from chainsieve.entities.notation import normal_addresses
+from chainsieve.entities.notation import SEVERAL, addresses_in, normal_addresses
 from chainsieve.entities.store import ListKind
 from chainsieve.errors import InputError
 from chainsieve.tables.table import Table, column_key
@@ -40,6 +40,7 @@ def entry_column(table: Table, kind: ListKind, column: str | None) -> str:
         if kind != ListKind.ALLOW and all(each in table.keys for each in signature):
             return table.keys[key]
     holding = [cells.name for cells in table.frame if holds_addresses(cells)]
+    holding = holding or [cells.name for cells in table.frame if _wraps_addresses(cells)]
     if not holding:
         raise InputError(f"{table.name}: no column holds addresses")
     wanted, opposite = (_TRUSTED, _CULPRIT) if kind == ListKind.ALLOW else (_CULPRIT, _TRUSTED)
@@ -64,6 +65,15 @@ def is_a(role: re.Pattern[str], column: str) -> bool:
 def holds_addresses(cells: pl.Series) -> bool:
     textual = cells.dtype in (pl.String, pl.Binary, pl.Categorical)
     return textual and normal_addresses(cells).is_not_null().any()
+
+
+def _wraps_addresses(cells: pl.Series) -> bool:
+    """Whether most cells are addresses in links or markup, or several together."""
+    if cells.dtype != pl.String:
+        return False
+    cells = cells.drop_nulls()
+    in_one_word = addresses_in(cells).is_not_null() & ~cells.str.contains(r"\S\s+\S")
+    return 2 * (in_one_word | cells.str.contains(SEVERAL)).sum() > len(cells)
 
 
 def _listed(columns: list[str]) -> str:

@@ -15,8 +15,9 @@ from chainsieve.errors import InputError
 from chainsieve.tables.table import Table, column_key, records_table
 
 _DEEPEST = 32
+_LONGEST_ALIASED = 200
 _MOST_COLUMNS = 200
-_YAML = re.compile(r"(?m)^(?:tags:[ \t]*\r?$|[ \t]*- +[\"']?(?:address:|0x))")
+_YAML = re.compile(r"(?m)^(?:tags:[ \t]*\r?$|[ \t]*- +[\"']?address:|[ \t-]*\S+:\s+- +[\"']?0x)")
 # A key that only files addresses by chain or by site says nothing of their role.
 _CHAINS = {name for network in NETWORKS for name in (network.name, *network.aliases)}
 _FILING = re.compile(rf"(?i)\d+|.*[.:].*|btc|xbt|bitcoin|evm|{'|'.join(sorted(_CHAINS))}")
@@ -40,11 +41,15 @@ def yaml_document(text: str, name: str) -> Any:
     import yaml
 
     loader, depth = getattr(yaml, "CBaseLoader", yaml.BaseLoader), 0
+    short = set()  # Writers give a repeated date an alias. That of a list can multiply a file.
     try:
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > _DEEPEST or isinstance(event, yaml.AliasEvent):
+            if isinstance(event, yaml.ScalarEvent) and len(event.value) <= _LONGEST_ALIASED:
+                short.add(event.anchor)
+            multiplies = isinstance(event, yaml.AliasEvent) and event.anchor not in short
+            if depth > _DEEPEST or multiplies:
                 raise InputError(f"{name}: uses YAML aliases, or is nested too deeply for a list")
         return yaml.load(text, loader)
     except yaml.YAMLError as error:
@@ -79,7 +84,8 @@ def _items(node: Any, keys: Keys, around: dict[str, Any]) -> Iterator[_Item]:
         yield _Item(keys, around | {"": node})
     elif any(map(is_any_address, node)):
         for address, facts in node.items():
-            cells = facts if isinstance(facts, dict) else {"note": facts}
+            reports = isinstance(facts, list) and facts and isinstance(facts[0], dict)
+            cells = facts[0] if reports else facts if isinstance(facts, dict) else {"note": facts}
             yield _Item(keys, around | cells | {"address": address})
     else:
         nested = [

@@ -22,7 +22,7 @@ _COMMENT = r"#|//"
 _COMMENT_LINE = re.compile(rf"(?m)^[ \t\"]*(?:{_COMMENT})(?![,;\t]).*$")
 _SEPARATORS = r"[,;\t|]"
 _FILLED_LINE = re.compile(r"(?m)^[ \t\r,;\"]*[^\s,;\"].*")
-_ENTRY_LINE = re.compile(r"[\s\"']*([^\s,;|#/\"']*)[\s,;|\"']*(.*)")
+_ENTRY_LINE = re.compile(r"\s*(?:[-*•]\s|\d+[.)]\s)?[\s\"']*([^\s,;|#/\"']*)[\s,;|\"']*(.*)")
 
 
 def list_table(source: Source, column: str | None) -> tuple[Table, Category | None]:

@@ -13,6 +13,8 @@ _CASELESS = r"0x[0-9a-f]{40}|bc1[02-9ac-hj-np-z]{11,87}"
 _BASE58 = r"[13][1-9A-HJ-NP-Za-km-z]{25,34}"
 
 ADDRESS_INSIDE = re.compile(rf"\b(?:(?i:{_CASELESS})|{_BASE58})\b")
+SEVERAL = rf"^\W*(?:{ADDRESS_INSIDE.pattern}\W*){{2,}}$"
+"""A text of two or more addresses and nothing else."""
 EXPECTED = "expected 0x and 40 hex digits, or a Bitcoin address"
 
 
@@ -31,6 +33,17 @@ def normal_address(text: str) -> str:
         raise InputError(f"{text[:80]!r} is not an address: {EXPECTED}")
     text = text.strip()
     return text if text[0] in "13" else text.lower()
+
+
+def addresses_in(cells: pl.Series) -> pl.Series:
+    """As `normal_addresses`, and also a cell's sole address in a link, markup or unseen marks."""
+    addresses = normal_addresses(cells)
+    if cells.dtype != pl.String or not addresses.has_nulls():
+        return addresses
+    places = addresses.is_null().arg_true()
+    inside = cells[places].str.replace_all(r"\p{Cf}", "").str.extract_all(ADDRESS_INSIDE.pattern)
+    sole = pl.select(pl.when(inside.list.len() == 1).then(inside.list.first())).to_series()
+    return addresses.scatter(places, normal_addresses(sole))
 
 
 def normal_addresses(cells: pl.Series) -> pl.Series:

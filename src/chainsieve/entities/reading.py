@@ -11,7 +11,7 @@ from chainsieve.chain.networks import ETHEREUM
 from chainsieve.entities.categories import WRONGDOING, Category, category_in, wrongdoing_in
 from chainsieve.entities.columns import CHAIN, DATE, NOTE, TAGS, entry_column, is_a
 from chainsieve.entities.formats import list_table
-from chainsieve.entities.notation import normal_addresses
+from chainsieve.entities.notation import ADDRESS_INSIDE, SEVERAL, addresses_in
 from chainsieve.entities.store import AddressList, Entry, ListKind, list_name, plain_note, today
 from chainsieve.errors import InputError
 from chainsieve.progress import log
@@ -64,8 +64,10 @@ def _rows(table: Table, chosen: str) -> pl.DataFrame:
     dates, chains = (
         [each for each in others if role.fullmatch(column_key(each))] for role in (DATE, CHAIN)
     )
-    addresses = normal_addresses(table.frame[chosen])
-    _report_skipped(table, chosen, addresses.is_null() & table.frame[chosen].is_not_null())
+    cells = table.frame[chosen]
+    addresses = addresses_in(cells)
+    several = _several(cells, addresses)
+    _report_skipped(table, chosen, addresses.is_null() & several.is_null() & cells.is_not_null())
     rows = addresses.to_frame("address").with_columns(
         note=_joined(table, [each for each in others if is_a(NOTE, each)]),
         tags=_joined(table, [each for each in others if is_a(TAGS, each)]),
@@ -73,7 +75,18 @@ def _rows(table: Table, chosen: str) -> pl.DataFrame:
         date=_days(table, dates[0]) if dates else pl.lit(None, pl.String),
         chain=_text(table, chains[0]) if chains else pl.lit(None, pl.String),
     )
+    if several.count():
+        rows = rows.with_columns(address=pl.coalesce(several, pl.concat_list("address")))
+        rows = rows.explode("address")
+        rows = rows.with_columns(address=addresses_in(rows["address"]))
     return rows.drop_nulls("address")
+
+
+def _several(cells: pl.Series, sole: pl.Series) -> pl.Series:
+    """The addresses of each cell that holds several and no word, which might give them roles."""
+    texts = cells if cells.dtype == pl.String else sole
+    texts = texts.set(sole.is_not_null(), None)
+    return texts.set(~texts.str.contains(SEVERAL), None).str.extract_all(ADDRESS_INSIDE.pattern)
 
 
 def _entries(rows: pl.DataFrame, kind: ListKind, *, categorise: bool) -> dict[str, Entry]:

@@ -19,18 +19,24 @@ _REMARKS = re.compile(r'"([^"]{1000,})"')  # SDN.CSV ends its remarks at this le
 _PARTIES = "sdnEntry", "DistinctParty", "entity"
 _NAMES = "lastName", "NamePartValue", "formattedFullName"
 _VALUES = "idNumber", "VersionDetail", "value"
+_ISSUED = (
+    re.compile(r"<Publish_Date>(?P<month>\d+)/(?P<day>\d+)/(?P<year>\d+)"),
+    re.compile(r"<DateOfIssue[^>]*>\D+(?P<year>\d+)\D+(?P<month>\d+)\D+(?P<day>\d+)"),
+    re.compile(r"<dataAsOf>(?P<year>\d+)-(?P<month>\d+)-(?P<day>\d+)"),
+)
+_HEAD_CHARACTERS = 5_000
 
 
 def sdn_table(text: str, name: str) -> Table | None:
     """Each address with its party's name, whatever its ticker; `None` for any other file."""
     if text.lstrip().startswith("<") and _MARK in text:
-        found = list(_in_xml(text, name))
+        found, issued = list(_in_xml(text, name)), _issued(text)
     else:
-        found = list(_in_remarks(text, name))
+        found, issued = list(_in_remarks(text, name)), None
         # A list of one's own may quote a remark beside each of its entries.
         if not found or len(ADDRESS_INSIDE.findall(text)) >= 2 * len(found):
             return None
-    records = [{"address": a, "name": party} for a, party in found]
+    records = [{"address": a, "name": party, "date": issued} for a, party in found]
     return records_table(records, name)
 
 
@@ -61,14 +67,28 @@ def _in_xml(text: str, name: str) -> Iterator[tuple[str, str]]:
     try:
         for _, element in ElementTree.iterparse(io.StringIO(text.lstrip())):
             if _tag(element) in _PARTIES:
-                texts = [(_tag(part), (part.text or "").strip()) for part in element.iter()]
-                party = next((said for tag, said in texts if tag in _NAMES), "")
-                yield from (
-                    (said, party) for tag, said in texts if tag in _VALUES and is_any_address(said)
-                )
+                if addresses := list(filter(is_any_address, _texts(element, _VALUES))):
+                    party = _party_name(element)
+                    yield from ((address, party) for address in addresses)
                 element.clear()
     except ElementTree.ParseError as error:
         raise InputError(f"{name}: not valid XML: {error}") from None
+
+
+def _party_name(party: ElementTree.Element) -> str:
+    """The advanced form has a name in parts, and may give its aliases first."""
+    primary = party.find(".//{*}Alias[@Primary='true']/{*}DocumentedName")
+    return ", ".join(_texts(party, _NAMES)[:1] if primary is None else _texts(primary, _NAMES))
+
+
+def _issued(text: str) -> str | None:
+    found = (pattern.search(text, 0, _HEAD_CHARACTERS) for pattern in _ISSUED)
+    day = next(filter(None, found), None)
+    return f"{day['year']}-{day['month']:0>2}-{day['day']:0>2}" if day else None
+
+
+def _texts(element: ElementTree.Element, tags: tuple[str, ...]) -> list[str]:
+    return [(part.text or "").strip() for part in element.iter() if _tag(part) in tags]
 
 
 def _tag(element: ElementTree.Element) -> str:
