@@ -11,8 +11,9 @@ from platformdirs import user_data_path
 
 def home() -> Path:
     """The state folder: `CHAINSIEVE_HOME`, or the platform's data folder. It may not exist yet."""
-    chosen = os.environ.get("CHAINSIEVE_HOME")
-    return Path(chosen).expanduser() if chosen else user_data_path("chainsieve", appauthor=False)
+    if chosen := os.environ.get("CHAINSIEVE_HOME"):
+        return Path(os.path.expanduser(chosen))  # noqa: PTH111 (Path's raises on `~nobody`)
+    return user_data_path("chainsieve", appauthor=False)
 
 
 @contextmanager

@@ -129,7 +129,7 @@ def test_blockscouts_three_lists():
     history = read(*replies)
     assert (history.names, history.notes) == (
         {ROUTER: "Router"},
-        ("export: left out 1 pending transactions",),
+        ("export: pending or dropped transactions left out: 1",),
     )
     assert history.transfers.filter("creates")["to"].to_list() == [OTHER]
 
@@ -351,7 +351,7 @@ def test_two_chains_are_refused_unless_one_is_chosen():
         with pytest.raises(chainsieve.InputError, match="two chains"):
             read(*contents, chain=chain)
     assert moves(both, chain="polygon") == ["normal 120 POL"]
-    assert "export: left out 1 rows from other chains" in read(both, chain="polygon").notes
+    assert "export: rows from other chains left out: 1" in read(both, chain="polygon").notes
 
 
 def test_blocks_that_do_not_fit_the_chain_are_noted():
@@ -428,3 +428,34 @@ def test_real_blocks_and_traces_of_other_chains(data):
     assert "0x" + "0" * 36 + "1010" not in polygon.transfers["asset"]
     traces = json.loads((folder / "arbitrum_parity_traces.json").read_text())
     assert read(traces, chain="arbitrum").transfers.height == len(traces)
+
+
+def test_ether_in_a_row_typed_as_a_token_is_ether_if_it_has_a_price():
+    export = case("advanced_filter.csv").replace('"Tx","Transfer"', '"ERC-20","Transfer"')
+    assert moves(export) == RIGHT["advanced_filter.csv"]
+    assert "token 1.5 None" in moves(export.replace("$3,900.00", "$0.00"))
+
+
+@pytest.mark.parametrize(
+    ("columns", "right"),
+    [
+        ({"nonce": 1, "value": 5, "value_precise": 5, "tx_fee": 0.01}, "normal 5 ETH"),
+        ({"address": USDT, "event_type": "ERC-20", "quantity": 5_000_000}, f"token 5 {USDT}"),
+        (
+            {"block_time": WHEN, "token_standard": "erc20", "contract_address": USDT}
+            | {"symbol": "USDT", "amount": 5},
+            f"token 5 {USDT}",
+        ),
+    ],
+)
+def test_warehouses_each_count_in_their_own_unit(columns, right):
+    row = {"tx_hash": HASH, "block_timestamp": WHEN, "from_address": OTHER, "to_address": OWNER}
+    assert moves(s.as_csv([row | columns])) == [right]
+
+
+def test_a_transaction_that_blockscout_saw_replaced_is_counted_and_left_out():
+    reply = json.loads(case("blockscout_v2.json"))
+    never_mined = {"hash": HASH, "status": "error", "result": "dropped/replaced", "timestamp": None}
+    reply["items"].append(reply["items"][0] | never_mined)
+    assert moves(reply) == ["normal 0.5 ETH"]
+    assert "export: pending or dropped transactions left out: 1" in read(reply).notes

@@ -40,8 +40,7 @@ class Claims:
         if says and sum(map(len, self.signings)) < _MOST_KEPT:
             self.signings.append(_signings(fields, transfers))
         if fields.column("label") and fields.column("worth"):
-            worth = fields.written("worth").str.replace_all("[^0-9.]", "")
-            price = pl.lit(worth.cast(pl.Float64, strict=False)) / moved()
+            price = pl.lit(fields.dollars()) / moved()
             rows = transfers.with_columns(price=price).filter(pl.col("asset").is_null())
             self.priced.append(rows.filter(pl.col("price") > 0).select(*_TRANSFER, "price"))
         self.rounded |= has_money_signs(fields)
@@ -82,9 +81,9 @@ def with_known_tokens(
             transfers = _identify(transfers, pl.concat(priced), network)
         found = unnamed - transfers["asset"].null_count()
         notes.append(
-            f"the export names no token contract for {unnamed:,} transfers. {found:,} have the "
-            "symbol and price of a well-known token, and were taken as that; any others count as "
-            "tokens of no known worth. The explorer's full CSV download names every contract"
+            "the export names no token contract. Transfers taken for a well-known token by their "
+            f"symbol and price: {found:,} of {unnamed:,}. Any others have no known worth. "
+            "The explorer's full CSV download names every contract"
         )
     if transfers["decimals"].has_nulls():
         decimals = {address: token.decimals for address, token in network.tokens.items()}

@@ -154,7 +154,7 @@ def _mixed(first: tuple[str, str], second: tuple[str, str]) -> InputError:
 def network_notes(files: Sequence[tuple[str, ChainClues]], network: Network) -> list[str]:
     """Caveats about the chain. Most exports do not name theirs, but their blocks' times hint."""
     lags = {name: days_after_mainnet(*c.dated_block) for name, c in files if c.dated_block}
-    if network.wrapped == ETHEREUM.wrapped:
+    if network.id == ETHEREUM.id or network.is_development:
         return [
             f"{name}: its blocks are not Ethereum's, yet it was read as Ethereum; give --chain"
             for name, days in lags.items()

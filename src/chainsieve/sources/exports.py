@@ -1,6 +1,7 @@
 """Reading export files of any known layout into one history."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import polars as pl
 
@@ -118,7 +119,8 @@ class ExportReader:
             cause = "lists accounts, not transfers" if labels_only else "no file to read"
             raise NotAHistoryError(f"{''.join(labels_only[:1]) or 'history'}: {cause}")
         for name in labels_only:
-            log.info("Skipped %s: it lists accounts, not transfers", name)
+            if Path(name).stem != "labels":  # A folder of labelled histories has it by design.
+                log.info("Skipped %s: it lists accounts, not transfers", name)
 
     def history(self, transfers: pl.DataFrame) -> History:
         """The history of all that was read, given its transfers or any share of them."""
@@ -148,7 +150,7 @@ class ExportReader:
             export.cut = Cut.ROW_LIMIT
             export.notes[f"has exactly {rows:,} rows, where explorers cut a list short"] = None
         for what, count in (+export.left_out).items():
-            export.notes[f"left out {count:,} {what}"] = None
+            export.notes[f"{what} left out: {count:,}"] = None
         self.exports.append(export)
 
     def _convert(self, fields: Fields, export: Export) -> tuple[Holds, pl.DataFrame]:
@@ -184,8 +186,8 @@ class ExportReader:
             ours = (chain_ids(fields) == self._given.id).fill_null(True)
             fields = leaving_out(_OTHER_CHAINS, fields.filter(ours))
         if fields.column("pending"):
-            pending = fields.text("pending").str.contains("pending").fill_null(False)
-            fields = leaving_out("pending transactions", fields.filter(~pending))
+            pending = fields.text("pending").str.contains("pending|dropped").fill_null(False)
+            fields = leaving_out("pending or dropped transactions", fields.filter(~pending))
         if fields.layout.holds is Holds.LOGS:
             fields = leaving_out("logs that are no Transfer events", transfer_events(fields))
         return fields

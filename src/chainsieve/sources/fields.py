@@ -142,6 +142,10 @@ class Fields:
             self.table.reject(faulty, self.required("hash"), "not a transaction hash")
         return hashes
 
+    def dollars(self) -> pl.Series:
+        """Each row's worth as the explorer states it."""
+        return self.written("worth").str.replace_all("[^0-9.]", "").cast(pl.Float64, strict=False)
+
     def symbols(self) -> pl.Series:
         return symbol_in(self.written("label")) if self.column("label") else self.written("symbol")
 

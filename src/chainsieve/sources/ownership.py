@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import cast
 
 import polars as pl
@@ -117,6 +117,12 @@ def named_accounts(addresses: str | Iterable[str] | None) -> list[str] | None:
         return None
     texts = [addresses] if isinstance(addresses, str) else addresses
     return list(dict.fromkeys(parse_address(str(text)) for text in texts))
+
+
+def seen_for(read: History, named: Iterable[str] | None) -> History:
+    """The history, in which a named account that owns none of the exports is partial."""
+    others = set(named or ()).difference(read.owners) if read.owners else ()
+    return replace(read, partial={**dict.fromkeys(others, Cut.OTHERS_EXPORT), **read.partial})
 
 
 def choose_accounts(read: History, named: list[str] | None) -> list[str] | None:

@@ -83,6 +83,10 @@ def _kinds(fields: Fields) -> pl.Series:
     column = fields.required("kind")
     kinds = each_distinct(fields.written("kind"), kind_named, pl.String())
     fields.table.reject(kinds.is_null(), column, "not a known kind of transfer")
+    if fields.column("label"):
+        # Some files type a row by the token that its call moved. A forged ether has no price.
+        is_ether = (fields.text("label") == "ethereum(eth)") & (fields.dollars() > 0)
+        kinds = kinds.set((is_ether & (kinds == Kind.TOKEN.value)).fill_null(False), COIN)
     if (coin := kinds == COIN).any():
         calls = _call_kinds(fields, fields.text("hash").set(~coin, None))
         kinds = calls.cast(pl.String).zip_with(coin, kinds)

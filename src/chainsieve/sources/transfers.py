@@ -33,6 +33,8 @@ class Cut(StrEnum):
     """The account is older than the blocks that the service has watched."""
     PRUNED = "pruned"
     """Its start is no longer stored."""
+    OTHERS_EXPORT = "others-export"
+    """The files are other accounts' exports, and show only its dealings with them."""
 
 
 KIND = pl.Enum([kind.value for kind in Kind])

@@ -31,6 +31,7 @@ LAYOUTS = (
     *indexers.ALCHEMY,
     *indexers.COVALENT,
     *indexers.DUNE,
+    *indexers.WAREHOUSES,
     *explorers.ETHERSCAN_CSV,
     *indexers.MORALIS,
     *explorers.API.values(),

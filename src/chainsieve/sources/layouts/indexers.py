@@ -1,4 +1,4 @@
-"""Layouts of Alchemy, Moralis, Covalent and Dune. `a.b` is the field `b` of a nested object."""
+"""Layouts of indexers and data warehouses. `a.b` is the field `b` of a nested object."""
 
 from chainsieve.sources.layouts.layout import Holds, Layout
 from chainsieve.sources.transfers import Kind
@@ -92,21 +92,50 @@ COVALENT = (
     ),
 )
 
+WAREHOUSES = (
+    # Its `value` is in whole coins, under the very names that ethereum-etl counts wei in.
+    Layout(
+        "Flipside transactions",
+        ("tx_fee", "from_address", "value_precise*|origin_function_signature"),
+        Kind.NORMAL,
+        {"value": "value_precise|value", "input": "input_data"}
+        | {"succeeded": "tx_succeeded|status"},
+        whole_units=True,
+    ),
+    Layout(
+        "Google Blockchain Analytics token transfers",
+        ("event_type", "quantity", "address", "from_address"),
+        Kind.TOKEN,
+        {
+            "token": "address",
+            "value": "quantity",
+            "standard": "event_type",
+            "position": "event_index",
+        },
+    ),
+)
+
 _DUNE_NULL = "<nil>"
+_DUNE_TRANSFERS = {
+    "kind": "token_standard",
+    "standard": "token_standard",
+    "symbol": "symbol",
+    "coin": "symbol",
+    "trace": "trace_address",
+}
 
 DUNE = (
     Layout(
         "Dune transfers",
         ("token_standard", "amount_raw"),
-        columns={
-            "kind": "token_standard",
-            "standard": "token_standard",
-            "value": "amount_raw",
-            "rounded": "amount",
-            "symbol": "symbol",
-            "coin": "symbol",
-            "trace": "trace_address",
-        },
+        columns={**_DUNE_TRANSFERS, "value": "amount_raw", "rounded": "amount"},
+        null=_DUNE_NULL,
+    ),
+    Layout(
+        "Dune transfers, in whole units",
+        ("token_standard", "amount", "block_time", "amount_usd|symbol"),
+        columns={**_DUNE_TRANSFERS, "value": "amount"},
+        whole_units=True,
         null=_DUNE_NULL,
     ),
     Layout(
