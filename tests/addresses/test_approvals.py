@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 from eth_abi import encode
 
-from chainsieve.addresses.approval_logs import PERMIT2
 from chainsieve.addresses.approvals import open_approvals
 from chainsieve.chain.encoding import keccak
+from chainsieve.chain.forms.permit2 import PERMIT2
 from chainsieve.chain.networks import ETHEREUM
 from chainsieve.entities.lists import AddressList, AddressLists
 from chainsieve.errors import ServiceError

@@ -105,7 +105,8 @@ def _sweeps(m: Measures) -> str:
     gathered = _count(m["payments_per_sweep"], "payment")
     if sweeps == 1:
         return f"was emptied once, after collecting {gathered}"
-    return f"was emptied {_count(sweeps, 'time')}, on average after collecting {gathered}"
+    times = "twice" if sweeps == 2 else f"{sweeps:,} times"
+    return f"was emptied {times}, on average after collecting {gathered}"
 
 
 def _fan_out(m: Measures) -> str:

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.encoding import keccak, to_hex
+from chainsieve.chain.forms.permit2 import PERMIT2
 from chainsieve.errors import ServiceError
 from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.node import Node, NodeError, Unsupported
 
 ApprovalSource = Node | Explorer
 Log = Mapping[str, Any]
-
-PERMIT2 = "0x000000000022d473030f116ddee9f6b43ac78ba3"
 
 _MOST_REQUESTS = 64
 _EXPLORER_SECONDS = 20
@@ -54,7 +53,11 @@ def grants_of(owner: str, source: ApprovalSource) -> list[Grant]:
     if isinstance(source, Node):
         logs = list(_from_node(source, topic))
     else:
-        logs = [log for event in _EVENTS for log in source.logs([event, topic], seconds=_EXPLORER_SECONDS)]
+        logs = [
+            log
+            for event in _EVENTS
+            for log in source.logs([event, topic], seconds=_EXPLORER_SECONDS)
+        ]
     try:
         logs.sort(key=lambda log: int(log["blockNumber"], 16))
         grants = {grant[:-1]: grant for grant in map(_grant, logs) if grant}

@@ -9,7 +9,6 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from chainsieve.addresses.approval_logs import (
-    PERMIT2,
     ApprovalKind,
     ApprovalSource,
     Grant,
@@ -17,6 +16,7 @@ from chainsieve.addresses.approval_logs import (
 )
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.encoding import keccak, to_hex
+from chainsieve.chain.forms.permit2 import PERMIT2
 from chainsieve.chain.networks import Network
 from chainsieve.contracts.analysis.proxies import delegate_of
 from chainsieve.entities.lists import AddressLists
