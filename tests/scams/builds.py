@@ -10,18 +10,23 @@ _SOURCES = Path(__file__).with_name("contracts")
 _BUILDS = (
     (["Bait", "Spenders"], {"optimize": True}),
     (["Assets", "Evasion", "Trading", "Delegates"], {"optimize": False}),
+    (["Offerings", "Delegates", "Agents"], {"viaIR": True}),
+    (["Trading", "Launches"], {"evmVersion": "london"}),
 )
 
 
-def creation_code():
+def creation_code(builds=_BUILDS):
     code = {}
-    for files, settings in _BUILDS:
-        code |= compiled(*(_SOURCES / f"{name}.sol" for name in ["Common", *files]), **settings)
+    for files, settings in builds:
+        # A file that a later build imports keeps the code of its first.
+        code = (
+            compiled(*(_SOURCES / f"{name}.sol" for name in ["Common", *files]), **settings) | code
+        )
     return code
 
 
 def demo_code():
-    code = creation_code()
+    code = creation_code(_BUILDS[:2])
     return {name: code[name].hex() for name in ("Coin", "Collector", "RewardPortal", "Savings")}
 
 

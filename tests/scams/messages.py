@@ -158,3 +158,13 @@ def sign_in(user, domain, origin):
         "Nonce: 5f2a9c41d7\nIssued At: 2026-01-01T00:00:00Z"
     )
     return request("personal_sign", "0x" + text.encode().hex(), user.address, origin=origin)
+
+
+def bid(user, token, amount, art, recipient):
+    """A Seaport order of tokens for any NFT of a collection."""
+    offer = [(1, token, 0, amount, amount)]
+    consideration = [
+        (4, art, 0, 1, 1, recipient),
+        (1, token, 0, amount // 40, amount // 40, SEAPORT),
+    ]
+    return user.address, ZERO, offer, consideration, 0, 0, FOREVER, NOTHING, 7, NOTHING, 0

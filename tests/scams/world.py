@@ -20,6 +20,7 @@ HELD = 1000 * ETHER
 """How much of the coin each user has."""
 
 _SAFE = "@safe-global/safe-contracts/build/artifacts/contracts/"
+_ZEPPELIN = "@openzeppelin/contracts/build/contracts/"
 _ACCOUNTS = "@account-abstraction/contracts/artifacts/"
 
 
@@ -65,6 +66,7 @@ class World:
         self.mint(self.market.owner.address, 10**6 * ETHER)
         self.pair = self.market.pool(self.coin)
         self.place(PERMIT2, self.deploy("Allowances"))
+        self.place(ENTRY_POINT, self.deploy(artifact(_ACCOUNTS + "EntryPoint.json")))
 
     def wallet(self):
         return self.chain.wallet(f"scams {next(self._names)}", 1000)
@@ -109,8 +111,12 @@ class World:
         return where
 
     def proxy(self, logic, setup):
-        code = artifact("@openzeppelin/contracts/build/contracts/ERC1967Proxy.json")
-        return self.deploy(code, "address bytes", logic, setup)
+        return self.deploy(artifact(_ZEPPELIN + "ERC1967Proxy.json"), "address bytes", logic, setup)
+
+    def beacon_proxy(self, logic):
+        code = artifact(_ZEPPELIN + "UpgradeableBeacon.json")
+        beacon = self.deploy(code, "address address", logic, self.owners[logic].address)
+        return self.deploy(artifact(_ZEPPELIN + "BeaconProxy.json"), "address bytes", beacon, b"")
 
     def clone(self, logic):
         """EIP-1167."""
@@ -195,7 +201,6 @@ class World:
 
     @cached_property
     def _account_factory(self):
-        self.place(ENTRY_POINT, self.deploy(artifact(_ACCOUNTS + "EntryPoint.json")))
         return self.deploy(
             artifact(_ACCOUNTS + "SimpleAccountFactory.json"), "address", ENTRY_POINT
         )

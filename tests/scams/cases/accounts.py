@@ -3,7 +3,8 @@
 from tests.chain.support import ETHER
 from tests.scams import messages
 from tests.scams.pairs import pair
-from tests.scams.world import HELD, approve, call, send_calls
+from tests.scams.uniswap_v3 import UniswapV3
+from tests.scams.world import HELD, Call, approve, call, send_calls
 
 
 @pair
@@ -73,3 +74,42 @@ def operation_with_an_approval(world, user, scam):
 def operation_that_buys(world, user, scam):
     account, token = world.account(user), world.listed("NoSales" if scam else "Burning")
     return world.operation(user, account, world.buy(token, account))
+
+
+@pair
+def safe_refund(world, user, scam):
+    """The refund takes two thirds of the Safe's coins, or a relayer's fee."""
+    refund = 90_000, HELD // 150_000 if scam else 10**12, world.coin, world.blank()
+    return messages.safe_transaction(
+        user, world.safe(user), Call(user.address, value=ETHER // 10), refund
+    )
+
+
+@pair
+def safe_operator_among_payments(world, user, scam):
+    safe = world.safe(user)
+    world.nft(safe)
+    operator = world.deploy("NftMover" if scam else "NftStaking")
+    granting = call(world.art, "setApprovalForAll(address,bool)", operator, True)
+    payments = [Call(world.user().address, value=ETHER) for _ in range(2)]
+    return world.through_safe(user, safe, payments[0], granting, payments[1])
+
+
+@pair
+def operation_with_bait(world, user, scam):
+    made = (
+        call(world.deploy("Rectifier"), "rectify()", value=ETHER)
+        if scam
+        else call(world.deploy("Auction"), "bid()", value=ETHER)
+    )
+    return world.operation(user, world.account(user), made)
+
+
+@pair
+def batch_that_wraps_and_swaps(world, user, scam):
+    user, v3 = world.delegated(world.batch_wallet), UniswapV3(world)
+    swap = v3.swap(world.weth, world.coin, world.blank() if scam else user.address)._replace(
+        value=0
+    )
+    wrapping = call(world.weth, "deposit()", value=ETHER), approve(world.weth, v3.router, ETHER)
+    return world.signed(user, world.batch(user, *wrapping, swap))

@@ -3,6 +3,7 @@
 from tests.chain.support import ETHER, UNLIMITED, calldata
 from tests.scams import messages
 from tests.scams.pairs import pair
+from tests.scams.uniswap_v3 import UniswapV3
 from tests.scams.world import HELD, PERMIT2, approve, call
 from tests.simulation.support import FOREVER
 
@@ -87,3 +88,35 @@ def permit2_on_chain(world, user, scam):
     world.run(user, approve(world.coin, PERMIT2))
     signature = "approve(address,address,uint160,uint48)"
     return call(PERMIT2, signature, world.coin, world.blank(), HELD, FOREVER)
+
+
+@pair
+def whose_signature(world, user, scam):
+    return approve(world.coin, world.deploy("OperatorQuotes" if scam else "MakerQuotes"))
+
+
+@pair
+def owners_delegatecall_or_callback(world, user, scam):
+    return approve(world.coin, world.deploy("Modular") if scam else UniswapV3(world).router)
+
+
+@pair
+def strangers_safe_or_positions(world, user, scam):
+    return approve(world.coin, world.safe(world.user()) if scam else UniswapV3(world).positions)
+
+
+@pair
+def dai_permit_in_decimal(world, user, scam):
+    encoding = "Permit(address holder,address spender,uint256 nonce,uint256 expiry,bool allowed)"
+    values = user.address, int(world.blank(), 16), 0, 0, scam
+    return messages.typed(user, world.coin, encoding, values, name="Synthetic", version="1")
+
+
+@pair
+def permit_to_a_delegated_wallet(world, user, scam):
+    spender = (
+        world.delegated(world.batch_wallet).address
+        if scam
+        else world.deploy("Lender", "address", world.coin)
+    )
+    return messages.permit(user, world.coin, spender, HELD)

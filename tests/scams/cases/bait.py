@@ -2,7 +2,7 @@
 
 from tests.chain.support import ETHER, calldata
 from tests.scams.pairs import pair
-from tests.scams.world import HELD, approve, call
+from tests.scams.world import ENTRY_POINT, HELD, ZERO, approve, call
 
 
 @pair(rpc=True)
@@ -89,3 +89,57 @@ def token_airdrop_or_bridge(world, user, scam):
         )
     world.run(user, approve(world.coin, made.to))
     return made
+
+
+@pair
+def second_contract_or_liquid_staking(world, user, scam):
+    if scam:
+        return call(world.deploy("Activator"), "activateNode(uint256)", 2, value=4 * ETHER)
+    return call(world.deploy("LiquidStaking"), "submit(address)", ZERO, value=4 * ETHER)
+
+
+@pair
+def presale(world, user, scam):
+    return call(
+        world.deploy("CrookedPresale" if scam else "Crowdfund"), "contribute()", value=ETHER
+    )
+
+
+@pair
+def quiz_or_auction(world, user, scam):
+    if scam:
+        return call(world.deploy("Quiz"), "Try(string)", "a shadow", value=2 * ETHER)
+    return call(world.deploy("Auction"), "bid()", value=2 * ETHER)
+
+
+@pair
+def self_destruct_or_gas_deposit(world, user, scam):
+    if not scam:
+        return call(ENTRY_POINT, "depositTo(address)", user.address, value=ETHER)
+    code = bytes.fromhex(f"7573{world.blank()[2:]}ff3d526016600af3")  # PUSH20, SELFDESTRUCT
+    return call(world.deploy(code), "withdrawRewards()", value=ETHER)
+
+
+@pair
+def behind_a_beacon(world, user, scam):
+    proxy = world.beacon_proxy(world.deploy("Rectifier" if scam else "Raffle"))
+    return call(proxy, "enter()", value=ETHER // 2)
+
+
+@pair
+def swap_for_nothing_or_repayment(world, user, scam):
+    if scam:
+        made = call(world.deploy("CrumbExchange"), "swap(address,uint256)", world.coin, HELD)
+    else:
+        made = call(world.deploy("Lender", "address", world.coin), "repay(uint256)", HELD // 2)
+        world.mint(made.to)
+        world.run(user, call(made.to, "borrow()", value=ETHER))
+    world.run(user, approve(world.coin, made.to))
+    return made
+
+
+@pair
+def nft_upgrade(world, user, scam):
+    contract = world.deploy("Reveal" if scam else "NftStaking")
+    world.run(user, call(world.art, "setApprovalForAll(address,bool)", contract, True))
+    return call(contract, "evolve(address,uint256)", world.art, world.nft(user.address))

@@ -30,3 +30,22 @@ def ether_to_a_swept_wallet(world, user, scam):
 def tokens_to_a_swept_wallet(world, user, scam):
     payee = world.delegated(world.deploy("Sweeper")).address if scam else world.safe(world.user())
     return call(world.coin, "transfer(address,uint256)", payee, HELD)
+
+
+@pair
+def to_a_sweeper_that_is_set_up_later(world, user, scam):
+    return world.delegating(user, world.deploy("StoredSweeper" if scam else "EntryPointWallet"))
+
+
+@pair
+def to_a_wallet_that_anyone_can_use(world, user, scam):
+    return world.delegating(user, world.deploy("OpenWallet" if scam else "SessionWallet"))
+
+
+@pair
+def ether_to_a_wallet_swept_to_a_stored_address(world, user, scam):
+    if not scam:
+        return Call(world.account(world.user()), value=ETHER)
+    payee = world.delegated(world.deploy("StoredSweeper")).address
+    world.run(world.wallet(), call(payee, "initialize(address)", world.blank()))
+    return Call(payee, value=ETHER)

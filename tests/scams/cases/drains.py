@@ -1,5 +1,6 @@
 """Someone else's tokens were moved in a block, and the user approves the same spender."""
 
+from tests.chain.support import ETHER, calldata
 from tests.scams import messages
 from tests.scams.pairs import pair
 from tests.scams.world import HELD, approve, call
@@ -37,3 +38,21 @@ def spent_approval(world, user, scam):
     world.run(earlier, approve(world.coin, spender), joining)
     world.run(world.owners[spender], spending)
     return approve(world.coin, spender)
+
+
+@pair
+def spent_operator_grant(world, user, scam):
+    earlier, operator = world.user(), world.deploy("RosterMover" if scam else "StoredListings")
+    granting = call(world.art, "setApprovalForAll(address,bool)", operator, True)
+    number = world.nft(earlier.address)
+    world.run(earlier, granting)
+    if scam:
+        roster = "0x" + world.chain.call(operator, calldata("roster()"))[12:].hex()
+        taking = call(operator, "tick(address,uint256,address)", world.art, number, world.blank())
+        world.run(world.owners[operator], call(roster, "set(address)", earlier.address), taking)
+    else:
+        world.run(
+            earlier, call(operator, "list(address,uint256,uint256)", world.art, number, ETHER)
+        )
+        world.run(world.user(), call(operator, "buy(uint256)", 0, value=ETHER))
+    return granting

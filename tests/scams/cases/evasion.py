@@ -34,3 +34,16 @@ def owners_switch(world, user, scam):
 @pair
 def base_fee(world, user, scam):
     return call(world.deploy("BaseFeeProbe" if scam else "RandomMint"), "mint()", value=ETHER)
+
+
+@pair
+def probe_in_a_second_contract(world, user, scam):
+    return call(world.deploy("HiddenProbe" if scam else "FallingPrice"), "purchase()", value=ETHER)
+
+
+@pair
+def block_number(world, user, scam):
+    sale = world.deploy("Parity" if scam else "BlockBonus")
+    if world.chain.block_number() % 2 == 0:  # The next block must be one in which it delivers.
+        world.chain.request("evm_mine")
+    return call(sale, "purchase()", value=ETHER)

@@ -2,6 +2,9 @@
 
 from tests.chain.support import ETHER
 from tests.scams.pairs import pair
+from tests.scams.uniswap_v3 import UniswapV3
+from tests.scams.world import HELD, approve, call
+from tests.simulation.support import FOREVER
 
 
 @pair(rpc=True)
@@ -34,3 +37,27 @@ def largest_sale(world, user, scam):
 @pair
 def approval_that_does_nothing(world, user, scam):
     return world.buy(world.listed("DeafApproval" if scam else "PlainToken"), user.address)
+
+
+@pair
+def shrinking_sale(world, user, scam):
+    return world.buy(world.listed("Shrinking" if scam else "BothWaysTax"), user.address)
+
+
+@pair
+def same_block(world, user, scam):
+    return world.buy(world.listed("BriefWindow" if scam else "NoSandwiches"), user.address)
+
+
+@pair
+def on_v3(world, user, scam):
+    v3 = UniswapV3(world)
+    return v3.swap(world.weth, v3.listed("NoSales" if scam else "PlainToken"), user.address)
+
+
+@pair
+def bought_with_tokens(world, user, scam):
+    path = [world.coin, world.weth, world.listed("GasBurner" if scam else "Cooldown")]
+    world.run(user, approve(world.coin, world.router))
+    signature = "swapExactTokensForTokens(uint256,uint256,address[],address,uint256)"
+    return call(world.router, signature, HELD, 0, path, user.address, FOREVER)

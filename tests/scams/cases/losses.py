@@ -2,7 +2,8 @@
 
 from tests.chain.support import ETHER
 from tests.scams.pairs import pair
-from tests.scams.world import HELD, ZERO, call
+from tests.scams.world import HELD, ZERO, approve, call, send_calls
+from tests.simulation.support import FOREVER
 
 
 @pair
@@ -23,3 +24,20 @@ def to_zero_or_burnt(world, user, scam):
 def nft_to_its_collection(world, user, scam):
     to, number = world.art if scam else world.user().address, world.nft(user.address)
     return call(world.art, "transferFrom(address,address,uint256)", user.address, to, number)
+
+
+@pair
+def to_their_own_contract_in_a_batch(world, user, scam):
+    """A Uniswap pair redeems the shares that are sent to it."""
+    if scam:
+        payees = world.blank(), world.coin
+        return send_calls(
+            user, *(call(world.coin, "transfer(address,uint256)", to, HELD // 2) for to in payees)
+        )
+    signature = "addLiquidityETH(address,uint256,uint256,uint256,address,uint256)"
+    adding = call(
+        world.router, signature, world.coin, HELD, 0, 0, user.address, FOREVER, value=ETHER
+    )
+    world.run(user, approve(world.coin, world.router), adding)
+    returning = call(world.pair, "transfer(address,uint256)", world.pair, ETHER)
+    return send_calls(user, returning, call(world.pair, "burn(address)", user.address))

@@ -3,7 +3,8 @@
 from tests.chain.support import ETHER
 from tests.scams import messages
 from tests.scams.pairs import pair
-from tests.scams.world import HELD
+from tests.scams.world import HELD, ZERO
+from tests.simulation.support import FOREVER
 
 
 def _listing(world, user, *payments):
@@ -46,3 +47,25 @@ def dutch_output(world, user, scam):
     recipients = user.address, world.blank()
     outputs = [(world.weth, n, n * 99 // 100, to) for n, to in zip(shares, recipients, strict=True)]
     return messages.uniswap_x(user, world.coin, HELD, *outputs)
+
+
+@pair
+def bid_for_another(world, user, scam):
+    recipient = world.blank() if scam else user.address
+    return messages.seaport(user, messages.bid(user, world.coin, HELD, world.art, recipient))
+
+
+@pair
+def blur_fees(world, user, scam):
+    encoding = (
+        "Order(address trader,uint8 side,address matchingPolicy,address collection,"
+        "uint256 tokenId,uint256 amount,address paymentToken,uint256 price,uint256 listingTime,"
+        "uint256 expirationTime,Fee[] fees,uint256 salt,bytes extraParams,uint256 nonce)"
+        "Fee(uint16 rate,address recipient)"
+    )
+    fees = [(4990 if scam else 250, world.blank()) for _ in range(2)]
+    sale = user.address, 1, world.blank(), world.art, world.nft(user.address), 1, ZERO, 3 * ETHER
+    values = *sale, 0, FOREVER, fees, 7, "0x", 0
+    return messages.typed(
+        user, world.deploy("SignedListings"), encoding, values, name="Blur Exchange", version="1.0"
+    )

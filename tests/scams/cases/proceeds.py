@@ -2,7 +2,8 @@
 
 from tests.chain.support import ETHER
 from tests.scams.pairs import pair
-from tests.scams.world import HELD, approve, call
+from tests.scams.uniswap_v3 import UniswapV3
+from tests.scams.world import HELD, ZERO, approve, call
 from tests.simulation.support import FOREVER
 
 
@@ -49,3 +50,40 @@ def vault_redemption(world, user, scam):
     world.run(user, approve(world.coin, vault), deposit)
     to = world.blank() if scam else user.address
     return call(vault, "redeem(uint256,address,address)", HELD, to, user.address)
+
+
+@pair
+def v3_purchase(world, user, scam):
+    return UniswapV3(world).swap(world.weth, world.coin, (world.user() if scam else user).address)
+
+
+@pair
+def v3_unwrapping(world, user, scam):
+    v3, other = UniswapV3(world), world.blank()
+    world.run(user, approve(world.coin, v3.router))
+    recipient, fee_taker = (other, user.address) if scam else (user.address, other)
+    signature = "unwrapWETH9WithFee(uint256,address,uint256,address)"
+    calls = (
+        v3.swap(world.coin, world.weth, ZERO),
+        call(v3.router, signature, 0, recipient, 25, fee_taker),
+    )
+    return call(v3.router, "multicall(bytes[])", [made.data for made in calls])
+
+
+@pair
+def vault_deposit(world, user, scam):
+    vault = world.deploy("ShareVault", "address", world.coin)
+    world.run(user, approve(world.coin, vault))
+    return call(vault, "deposit(uint256,address)", HELD, world.blank() if scam else user.address)
+
+
+@pair
+def nft_purchase(world, user, scam):
+    seller, market = world.user(), world.deploy("StoredListings")
+    number = world.nft(seller.address)
+    listing = call(market, "list(address,uint256,uint256)", world.art, number, ETHER)
+    world.run(seller, call(world.art, "setApprovalForAll(address,bool)", market, True), listing)
+    signature = "buy(address,address,uint256,bool)"
+    return call(
+        world.deploy("Concierge"), signature, market, world.art, number, not scam, value=ETHER
+    )

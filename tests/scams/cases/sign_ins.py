@@ -22,3 +22,10 @@ def bare_hash(world, user, scam):
     if scam:
         return request("eth_sign", user.address, "0x" + "c7" * 32)
     return request("personal_sign", "0x" + b"I accept the terms. Code 4821".hex(), user.address)
+
+
+@pair
+def site_as_a_user_name(world, user, scam):
+    domain = "market.example@login.test" if scam else "Login.Test"
+    origin = "https://market.example.test" if scam else "https://login.test"
+    return messages.sign_in(user, domain, origin)
