@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from chainsieve.accounts.scorer import SOURCE, AccountScorer
+from chainsieve.addresses.unpriced import UNPRICED, unpriced_findings
 from chainsieve.addresses.victims import victim_findings
 from chainsieve.chain.networks import ETHEREUM, Network
 from chainsieve.entities.lists import AddressLists
@@ -27,6 +28,7 @@ _WHY_PARTIAL = {
     Cut.UNINDEXED: "the explorer has yet to index part of its history",
     Cut.WATCHED_ONLY: "only the part of its history that this service watched is known",
     Cut.PRUNED: "the start of its history is no longer stored",
+    Cut.OTHERS_EXPORT: "these are other accounts' exports, which show only its dealings with them",
 }
 # Any busy wallet's last few days can look like a young account's whole life.
 _RECENT_ONLY = Cut.WATCHED_ONLY, Cut.PRUNED
@@ -57,8 +59,18 @@ def assess_histories(
     if exposure is None:
         exposure = exposure_in(history, addresses, lists)
     exposure = with_scores(exposure, scores, history, scorer)
-    victims = victim_findings(history, addresses, lists)
-    return [with_history(each, history, lists, exposure, victims) for each in modelled]
+    found = dealing_findings(history, addresses, lists)
+    return [with_history(each, history, lists, exposure, found) for each in modelled]
+
+
+def dealing_findings(
+    history: History, addresses: Sequence[str] | None, lists: AddressLists
+) -> dict[str, list[Finding]]:
+    """What takes an account's whole transactions to see: its losses, and unpriced dealings."""
+    found = victim_findings(history, addresses, lists)
+    for address, finding in unpriced_findings(history, addresses, lists.on_chain(history.network)):
+        found.setdefault(address, []).append(finding)
+    return found
 
 
 def exposure_in(history: History, addresses: Sequence[str] | None, lists: AddressLists) -> Exposure:
@@ -84,22 +96,23 @@ def with_history(
     history: History,
     lists: AddressLists,
     exposure: Mapping[str, Sequence[Finding]],
-    victims: Mapping[str, Sequence[Finding]],
+    dealings: Mapping[str, Sequence[Finding]],
 ) -> Assessment:
     """The model's assessment, limited by what the history lacks and joined by what it shows."""
     address = modelled.subject
     if modelled.score is not None and (cut := history.partial.get(address)):
         modelled = _as_partial(modelled, cut)
-    exposed = exposure.get(address, ())
+    exposed, dealt = exposure.get(address, ()), dealings.get(address, ())
+    unweighed = any(finding.id == UNPRICED for finding in dealt)
     traced = lists.block_lists and not (lists.is_trusted(address) or lists.is_blocked(address))
-    if traced and not exposed and modelled.verdict is Verdict.LOW:
+    if traced and not (exposed or unweighed) and modelled.verdict is Verdict.LOW:
         exposed = (NO_EXPOSURE,)
     caveats = training_caveats(history.network)
-    return joined(modelled, [*victims.get(address, ()), *exposed, *caveats])
+    return joined(modelled, [*dealt, *exposed, *caveats])
 
 
 def training_caveats(network: Network) -> tuple[Finding, ...]:
-    if network == BITCOIN or network.wrapped == ETHEREUM.wrapped:
+    if network == BITCOIN or network.id == ETHEREUM.id or network.is_development:
         return ()
     sentence = f"the account model was trained on mainnet, not on {network.name}"
     remedy = "Its error rates on this chain are not known: weigh the other findings more."

@@ -47,7 +47,7 @@ def verdict_rows(
 ) -> pl.DataFrame:
     """The `address_rows` of the measured accounts.
 
-    With the `findings` of `victim_findings` and the `exposure`, the history needs no transfers.
+    With the `findings` of `dealing_findings` and the `exposure`, the history needs no transfers.
     """
     found, accounts = findings or {}, features.addresses
     lists = lists.on_chain(history.network).with_claims(history.names)
@@ -74,11 +74,13 @@ def _usual_rows(
     lists: AddressLists,
     services: list[str],
 ) -> pl.DataFrame:
-    """What `with_history` and `assess_address` make of a whole history that shows no victim."""
+    """What `with_history` and `assess_address` make of an account that is not reassessed."""
     levels = Verdict.HIGH.value, Verdict.ELEVATED.value, Verdict.LOW.value
     for level in levels:
         said = exposure.filter(severity=level).group_by("address")
-        joined = said.agg(pl.col("sentence").str.join(REASON_SEPARATOR).alias(level))
+        joined = said.agg("sentence").select(
+            "address", pl.col("sentence").list.join(REASON_SEPARATOR).alias(level)
+        )
         rows = rows.join(joined, on="address", how="left", maintain_order="left")
     high, elevated, low = map(pl.col, levels)
     modelled = pl.col("verdict").cast(_VERDICT)

@@ -6,10 +6,9 @@ import polars as pl
 
 from chainsieve.accounts.features import account_features, every_account
 from chainsieve.accounts.scorer import AccountScorer
-from chainsieve.addresses.histories import assess_histories, exposure_in
+from chainsieve.addresses.histories import assess_histories, dealing_findings, exposure_in
 from chainsieve.addresses.rows import address_rows, verdict_rows
 from chainsieve.addresses.verdict import Evidence, assess_address
-from chainsieve.addresses.victims import victim_findings
 from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment
 from chainsieve.sources.transfers import History, Kind
@@ -51,9 +50,9 @@ def account_rows(
         naming = lists.on_chain(history.network).with_claims(history.names)
         return address_rows(assessments, naming, detailed=True)
     features = account_features(history, addresses)
-    victims = victim_findings(history, addresses, lists)
+    found = dealing_findings(history, addresses, lists)
     exposure = exposure_in(history, addresses, lists)
-    return verdict_rows(features, history, scorer, lists, victims, exposure)
+    return verdict_rows(features, history, scorer, lists, found, exposure)
 
 
 def not_in(history: History) -> list[str]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from chainsieve.addresses.victims.dealings import (
+from chainsieve.addresses.dealings import (
     Dealing,
     amounts_in_words,
     cited,
     day_of,
     dealings,
     involving,
+    signers,
     with_worth,
 )
 from chainsieve.chain.addresses import ZERO_ADDRESS
@@ -73,9 +74,11 @@ def _pulled_from(
     pulled = tokens.filter(worthwhile | to_listed).select("hash", "from")
     senders = pl.col("from").is_in(pulled["from"].implode())
     signed = transfers.filter(senders, kind=Kind.NORMAL.value).select("hash", "from").collect()
-    unsigned = pulled.join(signed, on=("hash", "from"), how="anti")["from"].unique()
+    unsigned = pulled.join(signed, on=("hash", "from"), how="anti")
     # A contract signs nothing, so all that it pays is unsigned.
-    return unsigned.filter(unsigned.is_in(signed["from"].implode()))
+    unsigned = unsigned.filter(pl.col("from").is_in(signed["from"].implode()))
+    known = pl.col("hash").is_in(signers(unsigned["hash"], history)["hash"].implode())
+    return unsigned.filter(known | pl.col("from").is_in(_whole_histories(history)))["from"].unique()
 
 
 def _taken(rows: pl.DataFrame, history: History) -> pl.DataFrame:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from chainsieve.accounts.features import every_account
-from chainsieve.addresses.victims.dealings import (
+from chainsieve.addresses.dealings import (
     MOST_CITED,
     Dealing,
     amounts_in_words,

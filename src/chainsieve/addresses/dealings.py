@@ -10,6 +10,7 @@ import polars as pl
 from chainsieve.chain.networks import Network
 from chainsieve.sources.block_times import estimate_times
 from chainsieve.sources.transfers import History, Kind
+from chainsieve.tracing.wording import number_in_words
 
 MOST_CITED = 5
 
@@ -45,7 +46,7 @@ def dealings(transfers: pl.DataFrame, history: History) -> pl.DataFrame:
         with_worth(transfers, history.network)
         .with_columns(time=pl.Series(estimate_times(transfers, history.network)))
         .filter(~pl.col("failed"), pl.col("from") != pl.col("to"))
-        .join(_signers(transfers["hash"], history), on="hash", how="left")
+        .join(signers(transfers["hash"], history), on="hash", how="left")
     )
     facts = "hash", "time", "kind", "asset", "value", "decimals", "quantity", "dollars", "signer"
     sides = [
@@ -55,7 +56,8 @@ def dealings(transfers: pl.DataFrame, history: History) -> pl.DataFrame:
     return pl.concat(sides).sort("time", "out", "hash", "party", "quantity")
 
 
-def _signers(hashes: pl.Series, history: History) -> pl.DataFrame:
+def signers(hashes: pl.Series, history: History) -> pl.DataFrame:
+    """The `hash` and `signer` of those of these transactions whose signer is known."""
     normal = history.transfers.lazy().filter(kind=Kind.NORMAL.value).select("hash", signer="from")
     stated = history.signings.lazy().select("hash", "signer").drop_nulls()
     wanted = pl.col("hash").is_in(hashes.implode())
@@ -73,8 +75,12 @@ def amounts_in_words(moved: Iterable[Dealing], network: Network) -> str:
 
 
 def _total(asset: str | None, moved: list[Dealing], network: Network) -> str:
-    if asset is None or asset not in network.tokens:
-        return f"token {asset}" if asset else "a token"
+    if asset is None:
+        return "a token"
+    if asset not in network.tokens:
+        if any(each["decimals"] is None for each in moved):
+            return f"token {asset}"
+        return f"{number_in_words(sum(each['quantity'] for each in moved))} of token {asset}"
     true = network.tokens[asset].decimals
     base_units = (
         Decimal(each["value"]).scaleb(0 if each["decimals"] is None else true - each["decimals"])
