@@ -36,6 +36,9 @@ class Act(StrEnum):
 
 UNLIMITED = 1 << 127
 """Wallets write "no limit" as the largest uint128, uint160 or uint256."""
+GAS_REFUND = "gas refund"
+"""The `note` of what a Safe pays to whoever submits its transaction."""
+
 ANY_TOKEN = -1
 """The `token_id` of an order's item that any NFT of a collection, or of a set in it, fills."""
 

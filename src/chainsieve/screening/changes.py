@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from chainsieve.chain.effects import Approval, Effects
-from chainsieve.chain.intents import Act, Item, item_in_words
+from chainsieve.chain.intents import GAS_REFUND, Act, Item, item_in_words
 from chainsieve.chain.tokens import ETHER
 from chainsieve.screening.case import Case
 
@@ -34,6 +34,11 @@ def changes_of(case: Case) -> list[Change]:
     """Gas fees are left out. A call that reverts changes nothing but a delegation."""
     effects = case.effects or Effects()
     changes = [change for account in case.accounts for change in _holdings(case, account)]
+    for safe, paid in () if case.request.transaction else case.payments:
+        if paid.note == GAS_REFUND:  # Of a signed message, only the call inside was simulated.
+            item = Item(paid.asset, paid.amount)
+            text = f"loses at least {item_in_words(item, case.network)} as a refund of gas"
+            changes.append(_change(case, "loss", safe, text, item, paid.party))
     for asset, owner, spender, amount, token_id in standing_approvals(case):
         item = Item(asset, amount, token_id)
         if amount == 0:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from chainsieve.chain.abi import Call, Form, Steps, Words
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.forms.accounts import operation
-from chainsieve.chain.intents import Act, Intent
+from chainsieve.chain.intents import GAS_REFUND, Act, Intent
 from chainsieve.chain.tokens import ETHER
 
 MULTI_SEND = bytes.fromhex("8d80ff0a")
@@ -47,7 +47,7 @@ def refund(safe: str, base_gas: int, gas_price: int, token: str, receiver: str) 
     if gas_price:
         asset = ETHER if token == ZERO_ADDRESS else token
         amount = (base_gas + _LEAST_GAS) * gas_price
-        yield Intent(Act.PAY, receiver, asset, amount, safe, note="gas refund")
+        yield Intent(Act.PAY, receiver, asset, amount, safe, note=GAS_REFUND)
 
 
 def _exec_transaction(w: Words, call: Call) -> Steps:

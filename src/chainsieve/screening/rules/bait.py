@@ -13,6 +13,7 @@ from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, Topic
 from chainsieve.screening.promises import offer_of, promise_of
 from chainsieve.screening.rule import Hit, Rule, Settings
+from chainsieve.sources.simulation.records import Payment
 
 _TOKEN_REFUND = 0.01  # Bait hands back a wei, so that a preview shows something coming in.
 
@@ -41,17 +42,42 @@ def _lost_for_nothing(case: Case, account: str) -> dict[str, int]:
     return {} if is_repaid else losses
 
 
+def _is_alone(case: Case, call: Intent) -> bool:
+    """A claim or a mint on another chain pays a messenger, which logs that."""
+    events = case.effects.events if case.effects else ()
+    return all(log["address"].lower() == call.party for log in events)
+
+
+def _owes_something(case: Case, call: Intent, losses: dict[str, int]) -> bool:
+    """Whether the call would be bait if it kept no claim. A bridge's deposit is only logged."""
+    if promise_of(call.selector) or (offer_of(call.selector) and _is_alone(case, call)):
+        return True
+    is_silent = case.effects is not None and not case.effects.events
+    return is_silent and not case.is_automated and not _pays_whom_it_names(case, losses)
+
+
+def _record_question(case: Case, caller: str, losses: dict[str, int]) -> Question:
+    simulation, calls = case.facts.simulation, case.request.calls
+    before = simulation.before if simulation else ()
+    # A smart account's own books, such as its nonce, are no claim either.
+    books = (*losses, *case.accounts)
+    return Question(Topic.RECORD, Payment((*before, *calls), len(calls), caller, books))
+
+
 def _needs(case: Case, settings: Settings) -> Iterator[Question]:
     for caller, call in _calls(case):
-        if _lost_for_nothing(case, caller):
+        losses = _lost_for_nothing(case, caller)
+        if losses and _owes_something(case, call, losses) and not case.is_trusted(call.party):
             yield Question(Topic.CODE, call.party)
+            if case.facts.simulation is not None:
+                yield _record_question(case, caller, losses)
 
 
 def _keeps_no_claim(case: Case, call: Intent) -> bool:
     code, function = case.code(call.party), to_hex(call.selector)
     if not (found := code and code.finding("keeps-no-claim")):
         return False
-    if function not in found.evidence.get("selectors", [function]):
+    if function not in found.evidence["selectors"]:
         function = "fallback"
     return function in found.evidence["functions"]
 
@@ -75,19 +101,20 @@ def _judge(case: Case, caller: str, call: Intent) -> Hit | None:
             return Hit(Verdict.ELEVATED, call.party, sentence, evidence)
         return None
     sentence = f"{name} takes {case.amounts_in_words(losses)} and gives nothing back"
-    is_silent = not effects.events and not effects.nfts
-    # A claim or a mint on another chain pays a messenger, which logs that.
-    is_alone = all(log["address"].lower() == call.party for log in effects.events)
     if forged := case.facts.simulation and case.facts.simulation.forged:
         sentence += f": it logs a transfer of token {forged[0]} that changes no balance"
         return Hit(Verdict.HIGH, call.party, sentence, evidence)
-    if _keeps_no_claim(case, call):
-        is_plain = is_silent and not case.is_automated and not _pays_whom_it_names(case, losses)
-        if promise or is_plain or (offer and is_alone):
-            sentence += ", and its code keeps no claim for the payer"
-            return Hit(Verdict.HIGH, call.party, sentence, evidence)
-    elif promise and is_alone:
-        severity = Verdict.HIGH if is_silent and case.facts.simulation else Verdict.ELEVATED
+    if not _owes_something(case, call, losses):
+        return None
+    record = case.facts.answers.get(_record_question(case, caller, losses))
+    if record is False or _keeps_no_claim(case, call):
+        return Hit(
+            Verdict.HIGH, call.party, f"{sentence}, and keeps no claim for the payer", evidence
+        )
+    if promise and _is_alone(case, call):
+        severity = (
+            Verdict.HIGH if case.facts.simulation and not effects.events else Verdict.ELEVATED
+        )
         return Hit(severity, call.party, f"{sentence}, though its name promises to give", evidence)
     return None
 
@@ -104,7 +131,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
 
 RULE = Rule(
     "bait",
-    fires="A call takes the signer's money, gives nothing back, and its code keeps no claim for "
+    fires="A call takes the signer's money, gives nothing back, and keeps no claim for "
     "the payer (`high`). Without effects: coin is attached to a function whose name promises a "
     "reward or a fix (`elevated`)",
     near_miss="A bridge, a stake, a mint or a donation that is shared out",

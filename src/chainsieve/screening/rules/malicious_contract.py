@@ -37,6 +37,8 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             if hit is None:
                 continue
             if trust == "buys":  # An owner's power is a risk. A sale that fails has its own rule.
+                if not (code := case.code(address)) or not code.finding("token-power"):
+                    continue
                 hit = hit._replace(severity=Verdict.ELEVATED)
             elif hit.evidence["kind"] == "bait" and _calls_one_of(case, address, hit):
                 hit = hit._replace(severity=Verdict.HIGH)

@@ -19,6 +19,7 @@ from chainsieve.sources.simulation import simulate_v1, trace_call
 from chainsieve.sources.simulation.abilities import Abilities, find_abilities
 from chainsieve.sources.simulation.forgeries import forged_tokens, unproven_gains
 from chainsieve.sources.simulation.pending import pending_before
+from chainsieve.sources.simulation.records import Payment, keeps_record
 from chainsieve.sources.simulation.resale import resell
 from chainsieve.sources.simulation.results import Resale, Sale, Simulation, Trial
 from chainsieve.sources.simulation.settings import Head, bare, funded, lifelike
@@ -149,6 +150,14 @@ class Simulator:
         engine = simulate_v1.run if is_quick else trace_call.run
         when = {} if abilities.is_faithful else head.after(1, self._seconds)
         return engine, lifelike(calls, head, _AMPLE_GAS // 2, when)
+
+    def keeps_record(self, payment: Payment) -> Lookup[bool | None]:
+        """`None` if the node has no tracer, since nothing else shows storage."""
+        abilities, head = yield from self.prepare()
+        if not abilities.traces:
+            return None
+        stage = lifelike(payment.calls, head, _AMPLE_GAS, head.after(1, self._seconds))
+        return (yield from keeps_record(funded(stage), payment))
 
     def sell(self, resale: Resale) -> Lookup[Sale]:
         abilities, head = yield from self.prepare()

@@ -31,6 +31,18 @@ def run(stages: Sequence[Stage]) -> Lookup[list[Result]]:
     return results
 
 
+def written(stage: Stage, count: int) -> Lookup[dict[str, dict[str, str]]]:
+    """The slots that the stage's last `count` calls change, with their new values, by contract."""
+    state: dict[str, Json] = {address: dict(account) for address, account in stage.state.items()}
+    last: dict[str, Json] = {}
+    for left, call in zip(range(len(stage.calls), 0, -1), stage.calls, strict=True):
+        setting = {"stateOverrides": state, "blockOverrides": stage.block}
+        [changes] = yield [("debug_traceCall", [call, "latest", _CHANGES | setting])]
+        for kept in (state, last) if left <= count else (state,):
+            _apply(result_of(changes), kept)
+    return {address: account.get("stateDiff", {}) for address, account in last.items()}
+
+
 def _result(tree: Json) -> Result:
     returned = from_hex(tree.get("output") or "0x")
     if tree.get("error"):
@@ -57,7 +69,8 @@ def _logs(tree: Json) -> Iterator[Log]:
 
 def _apply(changes: Json, state: dict[str, Json]) -> None:
     before, after = changes.get("pre") or {}, changes.get("post") or {}
-    for address, account in after.items():
+    for address in before.keys() | after.keys():
+        account = after.get(address, {})
         override = state.setdefault(address.lower(), {})
         override |= {key: account[key] for key in ("balance", "code") if key in account}
         if "nonce" in account:
