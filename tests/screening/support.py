@@ -37,7 +37,7 @@ def contract(verdict="low", kind="ponzi", *facts):
 class World:
     """The source of every fact but simulations."""
 
-    topics = frozenset(Topic) - {Topic.SIMULATION, Topic.SALE}
+    topics = frozenset(Topic) - {Topic.SIMULATION, Topic.SALE, Topic.RECORD}
     absent = ()
 
     def __init__(self):

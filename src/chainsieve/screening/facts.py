@@ -31,6 +31,7 @@ class Topic(StrEnum):
     TOKEN = "the name of token {0}"
     SIMULATION = "a simulation"
     SALE = "a simulated sale"
+    RECORD = "a trace of what it stores"
 
 
 class Question(NamedTuple):
@@ -151,6 +152,10 @@ class Facts:
     def token(self, asset: str) -> Token | None:
         """What the token says of itself."""
         found: Token | None = self._get(Topic.TOKEN, asset)
+        return found
+
+    def keeps_record(self, question: Question) -> bool | None:
+        found: bool | None = self.answers.get(question)
         return found
 
     def sale(self, question: Question) -> Sale | None:

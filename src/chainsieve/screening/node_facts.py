@@ -30,7 +30,7 @@ class NodeFacts:
 
     topics = (
         *(Topic.CODE, Topic.DELEGATE, Topic.NONCE, Topic.BALANCE),
-        *(Topic.IS_NFT, Topic.TOKEN, Topic.SIMULATION, Topic.SALE),
+        *(Topic.IS_NFT, Topic.TOKEN, Topic.SIMULATION, Topic.SALE, Topic.RECORD),
     )
 
     def __init__(self, node: Node, network: Network, scorer: Callable[[], ContractScorer]) -> None:
@@ -81,6 +81,8 @@ class NodeFacts:
                 return self._simulator.simulate(subject)
             case Topic.SALE:
                 return self._simulator.sell(subject)
+            case Topic.RECORD:
+                return self._simulator.keeps_record(subject)
             case Topic.NONCE:
                 return _number("eth_getTransactionCount", subject)
             case Topic.BALANCE if detail == ETHER:

@@ -106,7 +106,7 @@ def _judge(case: Case, caller: str, call: Intent) -> Hit | None:
         return Hit(Verdict.HIGH, call.party, sentence, evidence)
     if not _owes_something(case, call, losses):
         return None
-    record = case.facts.answers.get(_record_question(case, caller, losses))
+    record = case.facts.keeps_record(_record_question(case, caller, losses))
     if record is False or _keeps_no_claim(case, call):
         return Hit(
             Verdict.HIGH, call.party, f"{sentence}, and keeps no claim for the payer", evidence
