@@ -4,6 +4,7 @@ import pytest
 
 from chainsieve.service.options import Options
 from chainsieve.service.server import running
+from tests.console.browser import PATIENCE_MS, browser  # noqa: F401
 from tests.console.support import Web
 from tests.service.fixtures import chain, location, postgres, postgres_server, relay  # noqa: F401
 
@@ -25,3 +26,23 @@ def serve(tmp_path, monkeypatch):
 @pytest.fixture
 def web(serve):
     return serve()
+
+
+@pytest.fixture
+def visit(browser):  # noqa: F811
+    """Signs in. A script error, or a request to any other host, fails the test."""
+    faults = []
+    with ExitStack() as stack:
+
+        def signed_in(web, role="reviewer", **device):
+            page = stack.enter_context(browser.new_context(**device)).new_page()
+            page.set_default_timeout(PATIENCE_MS)
+            page.on("pageerror", faults.append)
+            page.on("console", lambda said: "Content Security" in said.text and faults.append(said))
+            page.on("request", lambda asked: asked.url.startswith(web.url) or faults.append(asked))
+            page.on("dialog", lambda question: question.accept())
+            page.goto(f"{web.url}/sign-in?token={web.tokens[role]}")
+            return page
+
+        yield signed_in
+    assert faults == []

@@ -25,7 +25,7 @@ from chainsieve.scale.sizing import estimate_rows, read_ahead
 from chainsieve.scale.spill import spilling
 from chainsieve.scale.stages import Judging
 from chainsieve.sources.exports import ExportReader, NotAHistoryError, history_of
-from chainsieve.sources.ownership import choose_accounts
+from chainsieve.sources.ownership import choose_accounts, seen_for
 from chainsieve.sources.transfers import History
 from chainsieve.tables.files import Source, expand, listed_sources, name_of
 from chainsieve.tracing.exposure import Exposure
@@ -113,7 +113,7 @@ def scoring(
     except NotAHistoryError as error:
         raise NotAHistoryError(f"{error}. To score a table of features, give --model") from None
     if fits:
-        history = history_of(reader, batches)
+        history = seen_for(history_of(reader, batches), named)
         accounts = choose_accounts(history, named)
         rows = account_rows(history, accounts, scorer, listed, detailed=detailed)
         rows = riskiest_first(rows) if accounts is None else rows

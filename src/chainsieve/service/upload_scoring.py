@@ -14,6 +14,7 @@ from chainsieve.errors import InputError
 from chainsieve.findings import Assessment
 from chainsieve.models.files import model_from_bytes
 from chainsieve.sources.exports import read_history
+from chainsieve.sources.ownership import seen_for
 from chainsieve.sources.transfers import History
 from chainsieve.tables.files import Upload
 from chainsieve.tables.limits import OversizedError
@@ -38,7 +39,7 @@ def assess(
     files: Sequence[Upload], addresses: Sequence[str], chain: Network | None, *, keep: bool
 ) -> tuple[list[Assessment], History]:
     """The verdicts, and no more of the history than the service can handle at no cost."""
-    history = read_history(files, chain)
+    history = seen_for(read_history(files, chain), addresses)
     if keep and history.transfers.height > MOST_RETURNED:
         raise OversizedError(f"a history of over {MOST_RETURNED:,} transfers cannot be kept")
     if history.transfers.is_empty():

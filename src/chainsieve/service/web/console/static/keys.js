@@ -1,7 +1,8 @@
 // Keys move and open things. None of them decides anything.
 function neighbour(row, step) {
   const rows = all("[data-row]");
-  const beyond = step > 0 ? rows.slice(rows.indexOf(row) + 1) : rows.slice(0, Math.max(rows.indexOf(row), 0)).reverse();
+  const at = rows.indexOf(row);
+  const beyond = step > 0 ? rows.slice(at + 1) : rows.slice(0, Math.max(at, 0)).reverse();
   return beyond.find((each) => !each.matches(".gone"));
 }
 

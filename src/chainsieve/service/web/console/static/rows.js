@@ -5,20 +5,22 @@ all("[data-part]").forEach((part) => lastSent.set(part, part.innerHTML));
 
 // The note field is in no part, so whoever is typing there is never interrupted.
 function renewPart(row, part, fresh) {
-  if ((lastSent.get(part) ?? part.innerHTML) === fresh.innerHTML) return;
+  if ((lastSent.get(part) ?? part.innerHTML) === fresh.innerHTML) return false;
   lastSent.set(part, fresh.innerHTML);
   if (part.contains(document.activeElement)) row.focus({ preventScroll: true });
   part.replaceChildren(...fresh.childNodes);
   restoreDrafts(part);
+  return true;
 }
 
 function renewRow(row, fresh) {
   const gone = fresh.matches(".gone");
+  let isOvertaken = false; // A refusal stays until what it was about has changed.
   for (const part of all("[data-part]", row)) {
     const name = part.dataset.part;
     const freshPart = one(`[data-part=${name}]`, fresh);
-    const keepsRefusal = name === "refusal" && !freshPart.textContent.trim();
-    if (gone ? name === "outcome" : !keepsRefusal) renewPart(row, part, freshPart);
+    if (gone ? name !== "outcome" : name === "refusal" && !isOvertaken && !freshPart.children.length) continue;
+    if (renewPart(row, part, freshPart) && ["obstacles", "outcome"].includes(name)) isOvertaken = true;
   }
   if (gone !== row.matches(".gone")) {
     for (const control of all("button[name], [type=checkbox]", row)) {
@@ -53,11 +55,7 @@ async function decide(form, button) {
     if (!fresh) return showRefusal(row, problemIn(page));
     if (ok) forgetDrafts(form);
     if (ok && !fresh.matches(".gone")) form.reset();
-    rearranging(() => {
-      const refusal = one("[data-part=refusal]", row);
-      if (ok && !fresh.matches(".gone")) renewPart(row, refusal, one("[data-part=refusal]", fresh));
-      renewRow(row, fresh);
-    });
+    rearranging(() => renewRow(row, fresh));
     if (ok) row.focus({ preventScroll: true });
     settle(form);
   } catch {
