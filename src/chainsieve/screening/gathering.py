@@ -136,6 +136,9 @@ class Gatherer:
         yield from (absence for source in self._sources for absence in source.absent)
         if not case.lists.block_lists:
             yield "a block list"
+        for payer in case.accounts:
+            if (earlier := case.facts.earlier_payees(payer)) and not earlier.complete:
+                yield "some of the payer's earlier payments"
         if (simulation := case.facts.simulation) and simulation.unseen:
             yield f"{simulation.unseen} of the sender's earlier transactions, for the simulation"
 

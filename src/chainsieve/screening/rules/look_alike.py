@@ -1,13 +1,13 @@
 """The payment that address poisoning is after: to a copy of someone whom the payer has paid.
 
 Of two addresses that look alike, the copy is the one that was planted in the payer's history.
-Where neither or both were, it is the one that came later.
+Where neither or both were, it is the one that came later, if the payer's past is known.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from chainsieve.chain.intents import Act
+from chainsieve.chain.intents import Act, Intent
 from chainsieve.chain.lookalikes import look_alike, shared_ends, tail
 from chainsieve.findings import Verdict
 from chainsieve.screening.activity import PAST_LENGTH, Payee, Planted
@@ -17,6 +17,8 @@ from chainsieve.screening.rule import Hit, Rule, Settings
 
 _FEW_TRANSACTIONS = 2  # A copy sends its dust, and little else.
 _OWN_PAST = 10
+_OWN_FUNDS = 10  # A copy is empty. To hold a tenth of the payment would cost its owner dearly.
+_UNSEEN = "its earlier payments are not all known"
 
 
 class Likeness(NamedTuple):
@@ -42,8 +44,11 @@ def likeness(case: Case, payer: str, address: str) -> Likeness:
         return _NOTHING
     if case.is_mined:  # Blocks may be read out of order.
         payees = [payee for payee in payees if payee.time <= case.moment.time]
-    reverted = {sent.hash for sent in case.facts.past(payer) if sent.asset is None} - {None}
-    payees = sorted((p for p in payees if p.hash not in reverted), key=lambda payee: payee.time)
+    past = case.facts.past(payer)
+    reverted = {sent.hash for sent in past if sent.asset is None} - {None}
+    nonces = {sent.hash: sent.nonce for sent in past}  # Several blocks can share one second.
+    payees = [payee for payee in payees if payee.hash not in reverted]
+    payees.sort(key=lambda payee: (payee.time, nonces.get(payee.hash, -1)))
 
     def planting(suspect: str) -> Planted | None:
         paid = next((payee.time for payee in payees if payee.address == suspect), None)
@@ -93,17 +98,46 @@ def _past_is_known(case: Case, payer: str) -> bool:
     return len(case.sent_before()) >= min(tx.nonce, PAST_LENGTH)
 
 
+def _has_unseen_payees(case: Case, payer: str) -> bool:
+    earlier = case.facts.earlier_payees(payer)
+    return not (_past_is_known(case, payer) or (earlier and earlier.complete))
+
+
+def _paid_now(case: Case, payer: str, payee: str) -> list[Intent]:
+    return [paid for who, paid in case.payments if (who, paid.party) == (payer, payee)]
+
+
 def _needs_next(case: Case, settings: Settings) -> Iterator[Question]:
-    if case.is_mined:
-        return
     for payer, payee in _pairs(case):
         found = likeness(case, payer, payee)
+        if case.is_mined:
+            yield from [Question(Topic.PAST, payer)] if found.original else ()
+            continue
         if (found.original or not found.paid) and not _past_is_known(case, payer):
             yield Question(Topic.EARLIER_PAYEES, payer)
         if found.original or (found.planted and not found.paid):
             yield Question(Topic.NONCE, payee)
         if found.original:
             yield Question(Topic.NONCE, found.original.address)
+            for paid in _paid_now(case, payer, payee):
+                yield Question(Topic.BALANCE, payee, paid.asset)
+
+
+def _doubt(case: Case, payer: str, payee: str, found: Likeness) -> str | None:
+    """Why the payee, which was not seen being planted, may well be the real one."""
+    assert found.original is not None
+    own, other = case.facts.nonce(payee) or 0, case.facts.nonce(found.original.address) or 0
+    if own >= _OWN_PAST and other <= _FEW_TRANSACTIONS:
+        return "only this payee has a past of its own"
+    if not _has_unseen_payees(case, payer):
+        return None
+    has_funds = any(
+        0 < (paid.amount or 0) <= _OWN_FUNDS * (case.facts.balance(payee, paid.asset) or 0)
+        for paid in _paid_now(case, payer, payee)
+    )
+    if has_funds or found.paid:
+        return "this payee has been paid before, perhaps first"
+    return None
 
 
 def _judge_pair(case: Case, payer: str, payee: str, role: str, found: Likeness) -> Hit:
@@ -123,13 +157,15 @@ def _judge_pair(case: Case, payer: str, payee: str, role: str, found: Likeness) 
         }
         remedy = "That earlier payment was probably lost. Confirm this address with its owner."
         return Hit(Verdict.ELEVATED, original.address, sentence, evidence, remedy=remedy)
-    own, other = case.facts.nonce(payee) or 0, case.facts.nonce(original.address) or 0
-    if not found.planted and own >= _OWN_PAST and other <= _FEW_TRANSACTIONS:
+    doubt = None if found.planted else _doubt(case, payer, payee, found)
+    is_unclear = not found.planted and _has_unseen_payees(case, payer)
+    if doubt or (is_unclear and case.is_mined):
         sentence = (
             f"{role} {payee} looks like {original.address}, which {who} paid earlier. One is "
-            "probably a copy, and it is not clear which: only this payee has a past of its own"
+            f"probably a copy, and it is not clear which: {doubt or _UNSEEN}"
         )
-        return Hit(Verdict.ELEVATED, payer, sentence, evidence | {"payee": payee})
+        severity = Verdict.ELEVATED if doubt else Verdict.HIGH
+        return Hit(severity, payer, sentence, evidence | {"payee": payee})
     sentence = (
         f"{role} {payee} is not {original.address}, which {who} paid earlier, but shares its "
         f"first {first} and last {last} digits"
@@ -137,6 +173,8 @@ def _judge_pair(case: Case, payer: str, payee: str, role: str, found: Likeness) 
     if found.planted:
         sentence += ", and was planted in its history by a worthless transfer (address poisoning)"
         evidence["transactions"] = [original.hash, found.planted.hash]
+    elif is_unclear:
+        sentence += f". Either may be the copy, since {_UNSEEN}"
     is_sure = found.planted or not found.paid
     return Hit(Verdict.HIGH if is_sure else Verdict.ELEVATED, payee, sentence, evidence)
 
@@ -158,8 +196,7 @@ def _may_copy_an_unseen_payee(case: Case, payer: str, payee: str) -> bool:
     nonce, code = case.facts.nonce(payee), case.code(payee)
     if nonce is None or nonce > _FEW_TRANSACTIONS or (code and code.is_contract):
         return False
-    earlier = case.facts.earlier_payees(payer)
-    return not (_past_is_known(case, payer) or (earlier and earlier.complete))
+    return _has_unseen_payees(case, payer)
 
 
 RULE = Rule(
