@@ -14,9 +14,10 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from chainsieve.entities.store import AddressList, save_list
+from chainsieve.entities.store import AddressList, ListKind, save_list
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.screening.policy import Policy
+from chainsieve.service.refusals import ConflictError
 from chainsieve.service.store.audit import Entry
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.holds import HoldError
@@ -197,7 +198,7 @@ def test_no_entry_blocks_the_audit_log(start, location):
 def test_an_accident_to_the_policy_or_a_list_weakens_nothing(chain, listed, start, home):
     guard, alice = start(HOLD_LISTED, watch=False), chain.wallet("alice")
     policy, problems = guard.service.options.policy, guard.service.tasks.problems
-    policy.write_text("")
+    policy.write_text("\n", "utf-8-sig")
     eventually(lambda: "empty" in problems.get("policy", ""))
     policy.unlink()
     (home / "lists/bad.json").write_text("{")
@@ -210,6 +211,16 @@ def test_an_accident_to_the_policy_or_a_list_weakens_nothing(chain, listed, star
     guard.service.refresh_lists()
     assert guard.service.lists.is_blocked(BOB)
     assert guard.http.get("/readyz").json() == report
+
+
+def test_a_reviewers_edit_does_not_replace_a_vanished_list(start, home):
+    service = start(node=None).service
+    service.reviewers_lists.add(BOB, ListKind.BLOCK, "ann", "")
+    shutil.rmtree(home / "lists")
+    with pytest.raises(ConflictError, match="vanished"):
+        service.reviewers_lists.add(address("carol"), ListKind.BLOCK, "ann", "")
+    service.refresh_lists()
+    assert service.lists.is_blocked(BOB)
 
 
 def test_a_stalled_watcher_is_not_ready_and_no_payment_passes_unchecked(chain, relay, start):

@@ -164,11 +164,12 @@ def test_sent_again_it_passes_once_allow_listed_but_not_because_a_look_up_fails(
 def test_a_passing_failure_of_the_node_leaves_it_held(chain, relay, listed, alice, guard):
     guard.submit(raw := alice.sign(listed, 1))
     limited = {"jsonrpc": "2.0", "id": 0, "error": {"code": -32005, "message": "limit exceeded"}}
+    proxys = limited | {"error": {"code": -32000, "message": "no healthy upstream"}}
     for fault in (
         lambda message: (503, b"down"),
         *(
             lambda message, reply=reply: message["method"] == SEND and reply
-            for reply in ((200, limited), (429, b""), (403, b""), (503, b""))
+            for reply in ((200, limited), (200, proxys), (429, b""), (403, b""), (503, b""))
         ),
     ):
         relay.fault = fault

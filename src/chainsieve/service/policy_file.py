@@ -16,7 +16,7 @@ def read_policy(options: Options) -> Policy:
     policy = Policy()
     if path := options.policy:
         policy = Policy.load(path)
-        if not path.read_bytes().strip():
+        if not path.read_text("utf-8-sig", "replace").strip():
             raise InputError(f"{path} is empty: write `version = 1` if you mean the defaults")
     return msgspec.structs.replace(policy, watch_only=True) if options.watch_only else policy
 

@@ -30,6 +30,8 @@ from chainsieve.service.web.application import create_web_app
 
 _MOST_CONNECTIONS = 4096
 _SECONDS_TO_FINISH = 3
+_SECONDS_TO_LOAD = 5
+_COMPILING = "Compiling, which can take a minute on the first start after an install"
 _NO_SIMULATION = "the node has neither eth_simulateV1 nor debug_traceCall, so no call is simulated"
 
 
@@ -110,12 +112,21 @@ def tune_interpreter() -> None:
     gc.set_threshold(20_000)
 
 
+def _warm_up(service: Service) -> None:
+    remark = threading.Timer(_SECONDS_TO_LOAD, log.info, [_COMPILING])
+    remark.start()
+    try:
+        service.warm_up()
+    finally:
+        remark.cancel()
+    uploads.warm_up(service)
+
+
 def serve(options: Options) -> None:
     """Serve until interrupted."""
     with _listen(options) as listener, Service(options) as service:
         server = _assemble(service, watcher_apart=True)
-        service.warm_up()
-        uploads.warm_up(service)
+        _warm_up(service)
         tune_interpreter()
         announce(Running(_url(listener), service))
         server.run([listener])

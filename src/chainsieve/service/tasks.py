@@ -7,7 +7,7 @@ from collections.abc import Callable
 from chainsieve.errors import ChainsieveError
 from chainsieve.progress import log
 
-_LONGEST_PAUSE = 10
+_LONGEST_PAUSE = 2  # Payments wait for the watcher, so it must be back soon after an outage.
 _SECONDS_TO_FINISH = 1
 _SECONDS_TO_STOP = 5
 

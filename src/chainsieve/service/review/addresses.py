@@ -6,7 +6,7 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from chainsieve.entities.lists import AddressLists
-from chainsieve.entities.store import ListKind, drop_entry, put_entry
+from chainsieve.entities.store import ListKind, drop_entry, put_entry, stored_list
 from chainsieve.service.refusals import ConflictError, NotFoundError
 from chainsieve.service.store.audit import Entry, write_entries
 from chainsieve.service.store.database import Store
@@ -48,8 +48,11 @@ class ReviewersLists:
         self, address: str, kind: ListKind, reviewer: str, note: str, *, lift_block: bool = True
     ) -> None:
         """Put the address on one of the reviewers' lists, and take it off the other."""
-        name = _name_of(kind)
-        for listed in self._refresh().block_lists if kind == ListKind.ALLOW else ():
+        name, lists = _name_of(kind), self._refresh()
+        if any(listed.name == name for listed in lists.lists) and stored_list(name) is None:
+            # A new file would take the place of the last copy, and of all its entries.
+            raise ConflictError(f"the file of {name} has vanished: restore it, or restart")
+        for listed in lists.block_lists if kind == ListKind.ALLOW else ():
             may_lift = lift_block and listed.name in REVIEWERS_LISTS.values()
             if address in listed.entries and not may_lift:
                 raise ConflictError(

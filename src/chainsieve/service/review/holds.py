@@ -16,7 +16,7 @@ from chainsieve.screening.decision import Decision
 from chainsieve.screening.rule import Action
 from chainsieve.service.guard.methods import USER_OPERATION
 from chainsieve.service.guard.user_operations import read_operation
-from chainsieve.service.review.outlet import Outlet
+from chainsieve.service.review.outlet import Outlet, blames_transaction
 from chainsieve.service.screener import LiveScreener
 from chainsieve.service.store.audit import GUARD
 from chainsieve.service.store.database import Store, StoreError
@@ -136,7 +136,7 @@ class Review:
             with suppress(NodeError):
                 if outlet.has(hold):  # It got there by another road a moment ago.
                     return HoldState.RELEASED, None
-            return HoldState.FAILED, str(refusal)
+            return HoldState.FAILED if blames_transaction(refusal) else HoldState.HELD, str(refusal)
         except NodeError as error:
             if isinstance(error, Unavailable) and not error.may_have_arrived:
                 return HoldState.HELD, str(error)

@@ -27,11 +27,25 @@ _INVALID_OPERATION = range(-32508, -32499)  # ERC-7769
 _KNOWN = re.compile(
     "already ?(known|imported|in (the )?(mem)?pool)|^[^:]*: known transaction", re.I
 )
+_AT_FAULT = re.compile(
+    r"nonce|insufficient (funds|balance)|underpriced|\bgas|\bfee|revert|oversized|signature"
+    "|sender|chain.?id|condition|invalid (transaction|param|arg)|transaction type|replay",
+    re.I,
+)
+_TRANSACTION_REJECTED = -32003  # EIP-1474
 _LATEST_BLOCK: Call = "eth_getBlockByNumber", ["latest", False]
 
 
 class Unsendable(Exception):
     """The node would refuse it. The text uses the node's words, which wallets recognise."""
+
+
+def blames_transaction(refusal: RpcError) -> bool:
+    """Proxies and hosted nodes report their own troubles with a node's codes, in any words."""
+    code = refusal.code
+    is_invalid = isinstance(code, int) and code in _INVALID_OPERATION
+    words = str(refusal).partition(": ")[2]
+    return is_invalid or code == _TRANSACTION_REJECTED or bool(_AT_FAULT.search(words))
 
 
 def _base_fee(block: object) -> int:
