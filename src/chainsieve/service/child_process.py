@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import polars as pl
+
 from chainsieve.errors import ChainsieveError, ServiceError
 
 P = ParamSpec("P")
@@ -70,11 +72,21 @@ class ChildProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=environment,
-                start_new_session=True,  # Ctrl-C is the service's to handle.
+                # Ctrl-C is the service's to handle. In a session of its own, Linux would give
+                # the child an equal share of the processor, however nice it is.
+                process_group=0,
             )
         except OSError as error:
             raise ServiceError(f"no process could be started for this work: {error}") from None
         return self._process
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        """A table goes compressed, as the service's interpreter stands still while it is copied."""
+        if isinstance(value, pl.DataFrame):
+            return pl.read_ipc, (value.write_ipc(None, compression="zstd").getvalue(),)
+        return NotImplemented
 
 
 def _confine(memory_bytes: int) -> None:
@@ -109,7 +121,7 @@ def _serve(memory_bytes: int, seconds: float) -> None:
         except Exception:
             reply = None, RuntimeError(traceback.format_exc())
         faulthandler.cancel_dump_traceback_later()
-        pickle.dump(reply, replies)
+        _Pickler(replies).dump(reply)
         replies.flush()
         del args, kwargs, reply
 
