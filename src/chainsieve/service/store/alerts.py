@@ -111,10 +111,9 @@ def include(
     store: Store, connection: sa.Connection, hashes: Sequence[str | None], block: int
 ) -> None:
     """These transactions are now in a block, and so is what was found before they were mined."""
-    columns = sa.select(alerts.c.id, alerts.c.state, alerts.c.origin)
-    for some in chunks(hashes):
-        # Asked by hash alone, since SQLite would rather walk every pending alert.
-        found = connection.execute(columns.where(alerts.c.hash.in_(some))).all()
+    # Asked by hash alone, since SQLite would rather walk every pending alert.
+    sql = "SELECT id, state, origin FROM wanted CROSS JOIN alerts WHERE hash = a"
+    for found in chunks(store.look_up_each(sql, zip(hashes), connection)):
         pending = [row.id for row in found if row.state in _UNMINED]
         back = [
             row.id

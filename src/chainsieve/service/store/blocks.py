@@ -26,6 +26,8 @@ POSITION = "watcher.position"
 _MARKET_BLOCKS = 25
 _RETRIED = 20
 _ADDRESS_BYTES = 20
+_ADD_BLOCK = tables.blocks.insert()
+_HASH = sa.select(tables.blocks.c.hash).filter_by(number=sa.bindparam("number"))
 
 
 class NewContract(NamedTuple):
@@ -129,11 +131,10 @@ def add_block(store: Store, record: BlockRecord, lists: AddressLists, *, followi
         store.lock(connection, BLOCKS_LOCK)
         if following and not _move_on(store, connection, block):
             return False
-        insert = store.insert(tables.blocks).on_conflict_do_nothing()
-        row = _block_row(record, set(counts), now)
-        if connection.scalar(insert.returning(tables.blocks.c.number), row) is None:
+        if _hash_of(connection, block.number) is not None:
             return False
-        connection.execute(tables.gaps.delete().filter_by(number=block.number))
+        connection.execute(_ADD_BLOCK, _block_row(record, set(counts), now))
+        store.execute_many(connection, "DELETE FROM gaps WHERE number = ?", [(block.number,)])
         parties = accounts.touch(store, connection, counts, signers, block.number)
         ids = {address: id_ for address, (id_, _) in parties.items()}
         transfers.add_transfers(store, connection, block.number, weighed, ids, record.activity.sent)
@@ -148,10 +149,13 @@ def add_block(store: Store, record: BlockRecord, lists: AddressLists, *, followi
     return True
 
 
+def _hash_of(connection: sa.Connection, number: int) -> str | None:
+    return connection.scalar(_HASH, {"number": number})
+
+
 def _move_on(store: Store, connection: sa.Connection, block: Block) -> bool:
-    parent = sa.select(tables.blocks.c.hash).filter_by(number=block.number - 1)
     in_turn = store.get(POSITION, connection) == block.number - 1
-    if not in_turn or connection.scalar(parent) not in (None, block.parent):
+    if not in_turn or _hash_of(connection, block.number - 1) not in (None, block.parent):
         return False
     store.put(connection, POSITION, block.number)
     return True

@@ -21,14 +21,22 @@ from chainsieve.service.store.columns import Text, storable, to_json
 from chainsieve.service.store.engines import OLDEST_SQLITE as OLDEST_SQLITE
 from chainsieve.service.store.engines import WAIT_SECONDS, postgres_engine, sqlite_engine
 from chainsieve.storage import home
+from chainsieve.tables.files import user_path
 
 T = TypeVar("T")
 AlertHook = Callable[[sa.Connection, str, Sequence[int]], None]
 
 _IDLE_READERS = 10
 _CHUNK = 2000
+_ROWS_TOGETHER = 20
 _ROW_FAULTS = sa.exc.DataError, sa.exc.IntegrityError, OverflowError, UnicodeEncodeError
 _MIGRATION_LOCK = 0x636861696E
+
+_GET = sa.select(tables.state.c.value).filter_by(key=sa.bindparam("key"))
+# As text, since SQLAlchemy compiles an upsert anew each time.
+_PUT = "INSERT INTO state VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
+_COUNT = """INSERT INTO activity (hour, name, count) VALUES (?, ?, ?)
+    ON CONFLICT (hour, name) DO UPDATE SET count = activity.count + excluded.count"""
 
 
 class StoreError(ServiceError):
@@ -49,10 +57,7 @@ def sqlite_path(location: str | Path | None) -> Path | None:
         return None
     if "://" in location:
         raise InputError("the store must be a SQLite file or a postgresql:// URL")
-    try:
-        return Path(location).expanduser()
-    except RuntimeError:
-        raise InputError(f"the store's path names no user's home: {location}") from None
+    return user_path(location)
 
 
 def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -217,16 +222,19 @@ class Store:
         table: sa.Table,
         columns: Sequence[str],
         rows: Sequence[tuple[Any, ...]],
-        on_conflict: str = "",
     ) -> None:
+        """Many to a statement, since each statement takes the interpreter from other threads."""
+        values, width = list(chain.from_iterable(rows)), len(columns)
         for at, name in enumerate(columns):
             if convert := _CONVERSIONS.get(type(table.c[name].type)):
-                rows = [
-                    (*r[:at], None if r[at] is None else convert(r[at]), *r[at + 1 :]) for r in rows
-                ]
-        names, marks = '", "'.join(columns), ", ".join("?" * len(columns))
-        sql = f'INSERT INTO {table.name} ("{names}") VALUES ({marks}) {on_conflict}'
-        self.execute_many(connection, sql, rows)
+                values[at::width] = [None if v is None else convert(v) for v in values[at::width]]
+        names, marks = '", "'.join(columns), f"({', '.join('?' * width)})"
+        for count in _ROWS_TOGETHER, 1:
+            sql = f'INSERT INTO {table.name} ("{names}") VALUES {", ".join([marks] * count)}'
+            size = count * width
+            groups = [tuple(values[end - size : end]) for end in range(size, len(values) + 1, size)]
+            self.execute_many(connection, sql, groups)
+            del values[: len(groups) * size]
 
     def _for_driver(self, sql: str) -> str:
         return sql if self.is_local else sql.replace("?", "%s")
@@ -243,22 +251,16 @@ class Store:
     def get(self, key: str, within: sa.Connection | None = None) -> Any:
         """A value of the `state` table, or `None`."""
         with nullcontext(within) if within else self.reading() as connection:
-            return connection.scalar(sa.select(tables.state.c.value).filter_by(key=key))
+            return connection.scalar(_GET, {"key": key})
 
     def put(self, connection: sa.Connection, key: str, value: object) -> None:
-        insert = self.insert(tables.state).values(key=key, value=value)
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=["key"], set_={"value": value})
-        )
+        self.execute_many(connection, _PUT, [(key, to_json(value))])
 
     def count(self, connection: sa.Connection, counts: Mapping[str, int]) -> None:
         """Add to this hour's counters in `activity`."""
-        insert, hour = self.insert(tables.activity), int(time.time()) // 3600 * 3600
-        total = {"count": tables.activity.c["count"] + insert.excluded["count"]}
-        upsert = insert.on_conflict_do_update(index_elements=["hour", "name"], set_=total)
+        hour = int(time.time()) // 3600 * 3600
         # Always in one order, so that two writers cannot deadlock.
-        if rows := [{"hour": hour, "name": name, "count": n} for name, n in sorted(counts.items())]:
-            connection.execute(upsert, rows)
+        self.execute_many(connection, _COUNT, [(hour, *each) for each in sorted(counts.items())])
 
     def lease(self, name: str, holder: str, seconds: float) -> bool:
         """Take or renew a job that only one of the processes on this store should do."""

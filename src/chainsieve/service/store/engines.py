@@ -2,6 +2,7 @@
 
 import sqlite3
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import msgspec
@@ -15,6 +16,12 @@ WAIT_SECONDS = 20
 
 # One block fills the default log of 1,000 pages, so each would pay for a checkpoint.
 _PRAGMAS = "journal_mode=WAL", "cache_size=-32000", "wal_autocheckpoint=10000"
+
+# For each value of these types, the driver would search for an adapter, in vain and at more cost
+# than storing it. These change nothing that is stored.
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(NoneType, lambda _: None)
 
 
 def sqlite_engine(path: Path) -> sa.Engine:

@@ -35,7 +35,6 @@ _KINDS = {kind.value: number for number, kind in enumerate(Kind)}
 
 Weights = tuple[int, int]
 
-_ADD = f"INSERT INTO transfers ({', '.join(_table.c.keys())}) VALUES ({', '.join('?' * 19)})"
 _READ = """
 SELECT t.id, f.hash, f.time, t.kind, s.address, r.address, t.value, c.address, t.position,
     t.nonce, t.failed, t.call, t.creates
@@ -118,7 +117,7 @@ def add_transfers(
                 *(payments.get(last, nothing) if weights[0] == SIGNED else nothing),
             )
         )
-    store.execute_many(connection, _ADD, rows)
+    store.insert_rows(connection, _table, _table.c.keys(), rows)
 
 
 def _asset_ids(
