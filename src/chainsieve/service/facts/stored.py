@@ -13,7 +13,7 @@ from chainsieve.screening.facts import WALLET, Code, Question, Topic
 from chainsieve.screening.gathering import Missing
 from chainsieve.service.facts.account_scores import AccountScores
 from chainsieve.service.store import facts
-from chainsieve.service.store.database import Store
+from chainsieve.service.store.database import Store, StoreError
 
 _BY_TAIL = {Topic.PAYEES: facts.payees, Topic.PLANTED: facts.planted}
 _BY_ADDRESS = {Topic.PAST: facts.past, Topic.DRAINS: facts.drainers}
@@ -106,8 +106,11 @@ class CurrentFacts(StoredFacts):
 
     def answer(self, questions: list[Question], deadline: float) -> dict[Question, Any]:
         on_history = [q for q in questions if q.topic in (Topic.ACCOUNT, Topic.PAYEES)]
-        late = self._complete({q.subject for q in on_history}, deadline) if self._chain else {}
-        answers = super().answer(questions, deadline)
+        try:
+            late = self._complete({q.subject for q in on_history}, deadline) if self._chain else {}
+            answers = super().answer(questions, deadline)
+        except StoreError as error:
+            raise ServiceError(_why(error)) from None
         stalled = self._stalled() if on_history else None
         for question in on_history:
             if why := late.get(question.subject) or (question.topic is Topic.PAYEES and stalled):
@@ -128,7 +131,9 @@ class CurrentFacts(StoredFacts):
                     awaited[address] = fetch
         wait(filter(None, awaited.values()), max(deadline - time.monotonic(), 0))
         return {
-            address: str(error) if isinstance(error, ServiceError) else "the explorer is still busy"
+            address: _why(error)
+            if isinstance(error, ServiceError)
+            else "the explorer is still busy"
             for address, fetch in awaited.items()
             if (error := fetch.exception() if fetch and fetch.done() else True)
         }
@@ -137,3 +142,8 @@ class CurrentFacts(StoredFacts):
         assert self._chain is not None
         code = self._chain.get_code(address)
         return not code or delegate_of(code) is not None
+
+
+def _why(error: ServiceError) -> str:
+    """Any wallet reads this, and a database's own words name its host and user."""
+    return "the store is failing" if isinstance(error, StoreError) else str(error)

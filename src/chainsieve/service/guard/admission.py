@@ -31,7 +31,7 @@ from chainsieve.sources.node import NodeError
 _SENT = HoldState.SENDING, HoldState.RELEASED
 _UNVERIFIED_SHARE = 10  # Holds that cost their sender nothing may fill a tenth of the queue.
 _REMEMBERED = 100_000
-_NO_STORE = "whether it is held or was rejected (the store is failing)"
+_NO_STORE = "the record of holds and rejections (the store is failing)"
 
 
 class AlreadySent(Exception):

@@ -23,6 +23,8 @@ from chainsieve.service.watcher.progress import StallDetector
 from chainsieve.sources.node import Node
 
 _BLOCKS = "blocks"
+_ALSO_IN_PARENT = "policy", "lists"
+"""Tasks whose problems the service reports for itself. They keep no block from being read."""
 
 
 def add_watching(service: Service, *, own_process: bool) -> None:
@@ -110,4 +112,4 @@ def _run_alone(options: Options, parent: Parent) -> None:
         _add_following(service, service.node)
         service.warm_up()
         service.tasks.start()
-        parent.report_until_stopped(service.tasks.problems)
+        parent.report_until_stopped(service.tasks.problems, _ALSO_IN_PARENT)

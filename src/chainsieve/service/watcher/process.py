@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -32,13 +32,14 @@ class Parent(logging.Handler):
         with self._sending, suppress(OSError):
             self._pipe.send(message)
 
-    def report_until_stopped(self, problems: Mapping[str, str]) -> None:
+    def report_until_stopped(self, problems: Mapping[str, str], left_out: Container[str]) -> None:
         """Returns when the parent closes the pipe, as it also does by dying."""
         gc.freeze()
         gc.set_threshold(20_000)
         reported = None
         while True:
-            if (now := dict(problems)) != reported:
+            now = {task: why for task, why in dict(problems).items() if task not in left_out}
+            if now != reported:
                 self.send(reported := now)
             if self._pipe.poll(0.2):
                 return
