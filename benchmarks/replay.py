@@ -50,13 +50,20 @@ def replayed(data: Path, every: int = 1, first: int = 0) -> Iterator[Decision]:
                 yield from _replay(json.loads(line), codes, scorer)
 
 
+def _put_back(addresses: set[str], alloc: dict, codes: dict[str, str]) -> None:
+    for address in (addresses - alloc.keys()) & codes.keys():
+        alloc[address] = {"balance": "0x0", "code": "0x" + codes[address].removeprefix("0x")}
+
+
 def _replay(entry: dict, codes: dict[str, str], scorer: ContractScorer) -> Iterator[Decision]:
     block = entry["block"]
     alloc = {address.lower(): account for address, account in entry["alloc"].items()}
     requests = [Request.of(transaction_from_json(fields)) for fields in block["transactions"]]
-    for spender in {i.party for request in requests for i in request.intents if i.act in _GRANTS}:
-        if spender not in alloc and spender in codes:
-            alloc[spender] = {"balance": "0x0", "code": "0x" + codes[spender].removeprefix("0x")}
+    spenders = {i.party for request in requests for i in request.intents if i.act in _GRANTS}
+    _put_back(spenders, alloc, codes)
+    # A relay is judged by who may call it, so the contracts that spenders name are needed too.
+    named = json.dumps([alloc.get(spender) for spender in spenders]).lower()
+    _put_back({address for address in codes if address[2:] in named}, alloc, codes)
     time, number = int(block["timestamp"], 16), int(block["number"], 16)
     setting = Setting(ETHEREUM, AddressLists(), Policy(lookup_seconds=60), Moment(time))
     with tempfile.TemporaryDirectory() as folder:

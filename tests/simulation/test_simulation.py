@@ -68,6 +68,10 @@ def test_a_gain_that_is_only_logged_is_no_gain(any_desk, alice, box):
     assert (texts(decision), alarms(decision)) == (["loses 1 ETH"], {"bait": "high"})
 
 
+def test_a_payment_with_a_memo_is_no_bait(desk, alice):
+    assert alarms(desk.screen(alice, BOB, ETHER, b"invoice 1042")) == {}
+
+
 def test_a_revert_is_told_with_its_reason_and_stops_nothing(any_desk, market, alice):
     decision = any_desk.screen(alice, market.token(), 0, transfer(BOB, 1))
     assert (decision.revert, decision.changes, decision.action) == ('"too little"', [], "forward")

@@ -106,6 +106,8 @@ def _judge(case: Case, caller: str, call: Intent) -> Hit | None:
         return Hit(Verdict.HIGH, call.party, sentence, evidence)
     if not _owes_something(case, call, losses):
         return None
+    if not promise and not ((code := case.code(call.party)) and code.is_contract):
+        return None  # A payment to a wallet, with a memo.
     record = case.facts.keeps_record(_record_question(case, caller, losses))
     if record is False or _keeps_no_claim(case, call):
         return Hit(

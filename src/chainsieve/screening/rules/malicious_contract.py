@@ -34,10 +34,11 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for trust, address, subject, assessment in trusted_code(case):
         if not case.is_trusted(address):
             hit = code_hit(assessment, address, subject, _HARMFUL_KINDS[trust])
-            if hit is None:
+            if hit is None or assessment is None:
                 continue
-            if trust == "buys":  # An owner's power is a risk. A sale that fails has its own rule.
-                if not (code := case.code(address)) or not code.finding("token-power"):
+            if hit.evidence["kind"] == "token-trap":
+                # An owner's power is a risk. A sale that fails has its own rule.
+                if all(found.id != "token-power" for found in assessment.findings):
                     continue
                 hit = hit._replace(severity=Verdict.ELEVATED)
             elif hit.evidence["kind"] == "bait" and _calls_one_of(case, address, hit):
@@ -55,7 +56,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
 RULE = Rule(
     ID,
     fires="Code of another [malicious kind](contracts.md) is deployed or paid, a payee is "
-    "delegated to a sweeper, or a token trap is bought (`elevated`)",
+    "delegated to a sweeper, or a token trap is bought or deployed (`elevated`)",
     near_miss="Selling a token trap, or paying a wallet that is delegated to a real smart account",
     remedy="Do not use this contract.",
     check=_check,
