@@ -33,9 +33,13 @@ def unpriced_findings(
         return
     priced = [asset for asset, token in history.network.tokens.items() if token.dollars is not None]
     transfers = history.transfers.filter(~pl.col("asset").is_in(priced).fill_null(False))
+    if transfers.is_empty():
+        return
     if accounts is not None:
         transfers = involving(transfers, accounts)
     listed = lists.listed_among(pl.concat([transfers["from"], transfers["to"].drop_nulls()]))
+    if not listed:
+        return
     grave = lists.blocked_frame(listed).filter(pl.col("category").is_in(list(_GRAVE)))
     if grave.is_empty():
         return

@@ -84,11 +84,13 @@ def _whole_rows(stream: TextIO, name: str) -> Iterator[str]:
 
 
 def _separator(text: str) -> str:
-    from clevercsv import Detector
-
     # Quoted text and long runs say nothing about the separator, and make the sniffer slow.
     head = re.sub(r'"[^"]*"|\w{12,}|\x00', "a", text[: _SNIFFED_CHARACTERS * 40])
     head = head[:_SNIFFED_CHARACTERS]
+    if not re.search(r"[;\t|]", head):  # The sniffer takes a fifth of a short run to import.
+        return ","
+    from clevercsv import Detector
+
     dialect = Detector().detect(head.rpartition("\n")[0] or head, delimiters=list(",;\t|"))
     return (dialect and dialect.delimiter) or ","
 

@@ -69,12 +69,16 @@ def _pulled_from(
     if accounts is not None:
         transfers = transfers.filter(pl.col("from").is_in(list(accounts)))
     tokens = transfers.filter(pl.col("from") != ZERO_ADDRESS, kind=Kind.TOKEN.value).collect()
+    if tokens.is_empty():
+        return tokens["from"]
     worthwhile = with_worth(tokens, history.network)["dollars"] >= _LEAST_DOLLARS
     to_listed = tokens["to"].is_in(lists.listed_among(tokens["to"]))
     pulled = tokens.filter(worthwhile | to_listed).select("hash", "from")
     senders = pl.col("from").is_in(pulled["from"].implode())
     signed = transfers.filter(senders, kind=Kind.NORMAL.value).select("hash", "from").collect()
     unsigned = pulled.join(signed, on=("hash", "from"), how="anti")
+    if unsigned.is_empty():
+        return unsigned["from"]
     # A contract signs nothing, so all that it pays is unsigned.
     unsigned = unsigned.filter(pl.col("from").is_in(signed["from"].implode()))
     known = pl.col("hash").is_in(signers(unsigned["hash"], history)["hash"].implode())
