@@ -171,6 +171,11 @@ def test_who_carries_money_between_scammers_is_no_victim():
     ]
 
 
+@pytest.mark.parametrize(("payer", "right"), [("state", "elevated"), ("thief", "low")])
+def test_other_income_hides_less_sanctioned_money_than_any_other(payer, right):
+    assert verdict([pay("kraken", "wallet", 50, 0), pay(payer, "wallet", 1, 1)], "wallet") == right
+
+
 def test_a_mixer_is_told_and_decides_nothing():
     (finding,) = findings([pay("blender", "wallet", 100, 0)], "wallet")
     assert (finding.id, finding.severity) == ("mixer-exposure", "low")

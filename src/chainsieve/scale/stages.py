@@ -19,13 +19,14 @@ import polars as pl
 from chainsieve.accounts.arrays import TransferArrays, arrays_of, keys, number, without_internal
 from chainsieve.accounts.features import array_features, every_account
 from chainsieve.accounts.scorer import AccountScorer
+from chainsieve.addresses.histories import dealing_findings
 from chainsieve.addresses.rows import verdict_rows
-from chainsieve.addresses.victims import victim_findings
 from chainsieve.chain.networks import ETHEREUM, NETWORKS
 from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
 from chainsieve.findings import Finding
+from chainsieve.progress import log
 from chainsieve.scale.chunks import EVERY_BUCKET, Chunk, Content, bucket_of, route, unpacked
 from chainsieve.scale.exposure import EXPOSURE_CONTENTS, ExposurePlan
 from chainsieve.sources.exports import complete
@@ -119,7 +120,7 @@ class Plan:
     ) -> "Plan":
         """`dated` are the chunks of block times, which are read only if they are needed."""
         exposure = None
-        if survey.seeded:
+        if survey.seeded and lists.block_lists:
             parties = Parties.of(lists.on_chain(outline.network))
             exposure = ExposurePlan(buckets, outline.network, survey.by_block, parties)
         times = _block_times(dated) if survey.undated else None
@@ -184,10 +185,16 @@ def evidence_in(
 def victims(
     plan: Plan, history_of: Callable[[Sequence[str] | None], History], lists: AddressLists
 ) -> Mapping[str, Sequence[Finding]] | None:
-    """Victims' findings, which need all their transactions in one place, where those would fit."""
+    """The `dealing_findings`, which need whole transactions in one place, where those would fit."""
     few = plan.accounts is not None and len(plan.accounts) <= _MOST_VICTIMS
     if few or plan.rows <= HELD_ROWS:
-        return victim_findings(history_of(plan.accounts), plan.accounts, lists)
+        return dealing_findings(history_of(plan.accounts), plan.accounts, lists)
+    log.warning(
+        "Note: past %s rows, drains, poisoning and dealings in unpriced assets are looked for only "
+        "in up to %s accounts chosen with --addresses.",
+        f"{HELD_ROWS:,}",
+        f"{_MOST_VICTIMS:,}",
+    )
     return None
 
 

@@ -37,6 +37,8 @@ class Levels:
     direct_share: float = 0.1
     direct_dollars: float = 2_500
     """This much is substantial at any share, so that no other income can hide it."""
+    sanctioned_dollars: float = 1_000
+    """The same for sanctions. It is above the 0.1 ETH with which pranksters dust known wallets."""
     indirect_share: float = 0.25
     indirect_dollars: float = 25_000
     """As `direct_dollars`, for any category but scams, whose money is everywhere."""
@@ -78,7 +80,9 @@ def severity(levels: Levels = LEVELS) -> pl.Expr:
         pl.when(_DIRECT).then(levels.direct_share).otherwise(levels.indirect_share)
     )
     by_amount = (
-        pl.when(_DIRECT)
+        pl.when(_DIRECT & sanctions)
+        .then(_DOLLARS.ge(levels.sanctioned_dollars))
+        .when(_DIRECT)
         .then(_DOLLARS.ge(levels.direct_dollars))
         .otherwise(_DOLLARS.ge(levels.indirect_dollars) & ~_of(Category.SCAM))
     )

@@ -124,7 +124,8 @@ def _sums(rows: pl.DataFrame, network: Network) -> pl.Series:
 
 def _party() -> pl.Expr:
     kind = _CATEGORY.cast(pl.String).replace_strict(_PARTIES, default="the listed address ")
-    known_as = pl.concat_str("name", "list " + pl.col("list"), separator=", ", ignore_nulls=True)
+    source = "list " + pl.col("list").replace("built-in", None)
+    known_as = pl.concat_str("name", source, separator=", ", ignore_nulls=True)
     return pl.concat_str(kind, "party", pl.lit(" ("), known_as, pl.lit(")"))
 
 
