@@ -1,7 +1,7 @@
 """Each job through each interface, on synthetic input of a usual size and of ten times that.
 
 A command's time is its whole process. Python calls and HTTP routes are timed once warm.
-The jobs that train are in `bench_learning`.
+The jobs that train are in `bench_training`.
 """
 
 import logging
@@ -153,14 +153,19 @@ def transactions(folder, times, post):
     yield from timed(f"One message of {10 * times} KB to sign", request=request)
 
 
-def tables(folder, times, post):
-    count, chance = 5_000 * times, np.random.default_rng(times)
+def labelled_table(folder, count):
+    chance = np.random.default_rng(count // 5_000)
     values = chance.normal(size=(count, 20))
     fraud = values[:, 0] * values[:, 1] + values[:, 2] + chance.normal(size=count) > 2
     pl.DataFrame(np.exp(values)).with_columns(
         label=pl.Series(fraud.astype(int)).set(pl.Series(chance.random(count) < 0.1), None),
         step=chance.integers(10, size=count),
     ).write_csv(table := folder / "table.csv")
+    return table
+
+
+def tables(folder, times, post):
+    table = labelled_table(folder, count := 5_000 * times)
     size, model = f"{count:,} rows", folder / "model.chainsieve"
     for name in ("audit", "drift"):
         call = partial(getattr(chainsieve, name), table, time="step")
