@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -106,3 +109,11 @@ def test_finds_the_known_leaks_of_the_public_tables(data):
         ("repeated-ids", None, 25),
     }
     assert ("dates", "maxTimeBetweenRecTnx", 8808) in sizes("eth_illicit_features.parquet")
+
+
+def test_the_commands_that_fit_nothing_start_without_scikit_learn():
+    program = (
+        "import sys, chainsieve; chainsieve.audit, chainsieve.drift, chainsieve.evaluate; "
+        "assert not {'sklearn', 'scipy.stats'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

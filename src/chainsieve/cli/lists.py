@@ -55,7 +55,8 @@ def add(
         raise InputError(f"{old.name} is a list of kind {old.kind}: remove it first")
     save_list(listed)
     replaced = f", in place of {len(old.entries):,}" if old else ""
-    log.info("Stored %s addresses as %s%s.", f"{len(listed.entries):,}", listed.name, replaced)
+    count = "1 address" if len(listed.entries) == 1 else f"{len(listed.entries):,} addresses"
+    log.info("Stored %s as %s%s.", count, listed.name, replaced)
 
 
 @command.command()

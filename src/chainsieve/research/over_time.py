@@ -11,7 +11,6 @@ from chainsieve.learning.data.dataset import UNLABELLED, Dataset
 from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.evaluation.held_out import evaluate_recipe
 from chainsieve.learning.evaluation.splits import Fold, Split
-from chainsieve.learning.over_time.labelling import rank_for_labelling
 from chainsieve.learning.over_time.periods import Calendar, Periods
 from chainsieve.learning.over_time.walk_forward import Schedule, drift_by_period, walk_forward
 from chainsieve.learning.recipes import Recipe
@@ -96,6 +95,8 @@ def pick_rows(
     else:
         scores = np.nan_to_num(model_scores(open_model(model), request, dataset)[fold.test])
     labelled, unlabelled = (dataset.features[rows] for rows in fold)
+    from chainsieve.learning.over_time.labelling import rank_for_labelling
+
     picks = rank_for_labelling(scores, unlabelled, labelled, count, seed)
     chosen = fold.test[picks.rows]
     return pl.DataFrame(

@@ -7,7 +7,6 @@ import polars as pl
 
 from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.estimators.search import Search
-from chainsieve.learning.estimators.tuning import tuned
 from chainsieve.learning.evaluation.held_out import evaluate_recipe
 from chainsieve.learning.evaluation.learning_curves import learning_curve
 from chainsieve.learning.evaluation.metrics import Costs
@@ -86,6 +85,8 @@ def _prepare(
     log.info("Testing %s: %s", ", ".join(recipe.name for recipe in recipes), split)
     budget, trials = options.get("time_budget"), options.get("trials")
     if options.get("tune") or budget is not None or trials is not None:
+        from chainsieve.learning.estimators.tuning import tuned
+
         search = Search(
             method=options.get("tune") or "optuna",
             trials=Search.trials if trials is None else trials,

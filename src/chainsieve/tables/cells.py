@@ -130,7 +130,8 @@ def to_times(table: Table, column: str) -> pl.Series:
     dates = _DATES if text.str.contains(r"^[^:]*\d{4}").any() else _SHORT_YEAR_DATES
     readings = [_parse_dates(text, date) for date in dates]
     best = min(readings, key=pl.Series.null_count)
-    table.reject(best.is_null() & cells.is_not_null(), column, "not a date")
+    cause = "not a date in the form of the column's others" if best.count() else "not a date"
+    table.reject(best.is_null() & cells.is_not_null(), column, cause)
     day_first = cells.cast(pl.String).str.contains(r"^\d+\.\d+\.\d+").all()
     for other in readings:
         if other.null_count() == best.null_count() and not day_first:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.stats import hypergeom
 
 from chainsieve.findings import Finding, Verdict
 from chainsieve.learning.data.dataset import Array, Dataset
@@ -64,6 +63,8 @@ def gives_away(counts: Array, totals: Array, ratio: float) -> Array:
     most, least = shares.max(axis=1), shares.min(axis=1)
     telling: Array = (most >= _LEAST_SHARE_OF_CLASS) & (most >= ratio * least)
     for row in np.flatnonzero(telling):
+        from scipy.stats import hypergeom  # Slow to import, and clean data never needs it.
+
         rare = shares[row].argmin()
         chance = hypergeom.cdf(counts[row, rare], totals.sum(), totals[rare], counts[row].sum())
         telling[row] = chance < _CHANCE

@@ -3,15 +3,16 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from chainsieve.learning.data.dataset import Array
 
 
 def fit_copy(estimator: Any, X: Array, y: Array, groups: Array | None = None) -> Any:
     """A fitted copy. An estimator that makes folds of its own is told which rows are related."""
+    # Not above, since commands that fit nothing come here too, and it takes most of a second.
+    from sklearn.base import clone
+    from sklearn.utils.validation import has_fit_parameter
+
     related = {"groups": groups} if has_fit_parameter(estimator, "groups") else {}
     return clone(estimator).fit(X, y, **related)
 
@@ -21,6 +22,8 @@ def fraud_scores(estimator: Any, X: Array) -> Array:
     if hasattr(estimator, "predict_proba"):
         scores = estimator.predict_proba(X)[:, 1]
     elif hasattr(estimator, "decision_function"):
+        from scipy.special import expit
+
         scores = expit(estimator.decision_function(X))
     else:
         scores = estimator.predict(X) == estimator.classes_[1]
