@@ -30,6 +30,9 @@ FILES = {
     "reply.json": json.dumps({"jsonrpc": "2.0", "id": 1, "result": f"0x{RUNTIME}"}),
     "table.csv": f"My contracts\n\nName;Byte Code\nDoubler;0x{RUNTIME}\n",
     "padded.csv": f"name,bytecode\nDoubler\x00,0x{RUNTIME}\n",
+    "fenced.csv": f"```csv\nname,bytecode\nDoubler,0x{RUNTIME}\n```\n",
+    "fenced.hex": f"```\n0x{RUNTIME}\n```\n",
+    "fenced cell.csv": f'name,bytecode\nDoubler,"```hex\n0x{RUNTIME}\n```"\n',
     "rows.jsonl": json.dumps({"address": address("a"), "bytecode": RUNTIME}) + "\n",
 }
 
@@ -69,6 +72,8 @@ def test_an_unlinked_library_stands_for_an_address():
         (f"name,bytecode\na,{RUNTIME}\nb,0x6g\n", "row 3"),
         ('{"abi": []}', "no bytecode field"),
         (address("a"), "holds addresses"),
+        ("", "is empty"),
+        ("name,bytecode\n", "is empty"),
         ("a,b\n1,2\n", "neither hex nor a table with a bytecode column"),
     ],
     ids=lambda value: value[:12],

@@ -1,5 +1,8 @@
 """The paper's features and samplers, and training on a user's own bytecode."""
 
+import lzma
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -11,6 +14,7 @@ from chainsieve.contracts.creators import CreatorFeatures
 from chainsieve.contracts.fingerprints import near_copy_groups, sketch
 from chainsieve.contracts.ngrams import OpcodeVectorizer
 from chainsieve.learning import OutlierSampler
+from chainsieve.models.files import model_from_bytes
 from chainsieve.papers.onu import RECIPES
 from tests.contracts.compiled import COMPILED, code
 
@@ -93,3 +97,12 @@ def test_reproduce_runs_on_the_table_and_on_real_contracts(data):
     assert len(f1) == 6
     assert f1["decision-tree", "paper"] > 0.85
     assert f1["opcode", "paper"] > f1["opcode", "clean"] > 0.3
+
+
+def test_a_model_that_the_first_release_trained_gives_the_scores_that_it_gave_then():
+    """It was trained on the optimised builds of the synthetic contracts."""
+    packed = Path(__file__).with_name("cases") / "trained-by-0.1.0.chainsieve.xz"
+    model = model_from_bytes(lzma.decompress(packed.read_bytes()))
+    rows = chainsieve.contract([code("Doubler"), code("Escrow")], model=model)
+    assert rows["score"].to_list() == pytest.approx([0.995, 0.082], abs=0.01)
+    assert rows["kind"].to_list() == ["ponzi", None]

@@ -46,11 +46,13 @@ class Task:
 TASKS = (
     Task(
         "tokens",
-        lambda behaviour: token_traits.token_traits(behaviour) if behaviour.token else None,
+        lambda behaviour: (
+            token_traits.token_traits(behaviour) if token_traits.can_be_steered(behaviour) else None
+        ),
         fraud="rug_pull",
         ordinary=("established",),
-        budget=0.025,
-        shown=(0.02, 0.05),
+        budget=0.02,
+        shown=(0.01, 0.05),
         weights={"rug_pull": 1, "normal": 1, "established": 3, "lasting": 1.5, "Tokens": 2},
     ),
     Task(

@@ -64,9 +64,9 @@ def command(
     fail_on: FailOnOption = None,
 ) -> None:
     """Say whether bytecode is a scheme, bait, a drainer, a sweeper, a token trap or an attack."""
+    from chainsieve.chain.addresses import parse_address
     from chainsieve.contracts import judging
     from chainsieve.provenance import Provenance
-    from chainsieve.sources.address_files import read_addresses
 
     if not (sources or address_file):
         raise InputError("give a file of bytecode, or an address")
@@ -75,7 +75,10 @@ def command(
     if transactions and not features and chosen_format(row_format, output) != "html":
         raise InputError("--transactions is for the report: add --output report.html")
     wanted = judging.read_wanted(sources or [])
-    wanted += read_addresses(address_file) if address_file else ()
+    if address_file:
+        from chainsieve.addresses.subjects import Subjects
+
+        wanted += map(parse_address, Subjects.of(source=address_file).given.drop_nulls())
     history = None
     if transactions:
         from chainsieve.sources.exports import read_history
@@ -93,11 +96,15 @@ def command(
 
     def report() -> str:
         from chainsieve.contracts.feature_rows import contract_addresses
+        from chainsieve.entities.lists import AddressLists
         from chainsieve.reports.contract import contract_report
 
         subjects = [each.subject for each in assessments]
         addresses = contract_addresses(subjects, history) if history else {}
-        return contract_report(assessments, history, addresses)
+        lists = AddressLists.load() if history else None
+        files = list(filter(judging.is_file, (*(sources or ()), *(transactions or ()))))
+        record = Provenance.of([scorer.model], lists)
+        return contract_report(assessments, history, addresses, lists, record, files)
 
     rows = judging.contract_rows(assessments, detailed=wants_findings(row_format, output))
     emit(rows, row_format, output, report=report, fail_on=fail_on, provenance=provenance)

@@ -23,16 +23,21 @@ CODE_FIELDS = (
 _MAX_DEPTH = 6
 
 _UNLINKED_LIBRARY = re.compile(r"__.{36}__")
-_FENCE = re.compile(r"^\s*```(?!0[xX])[A-Za-z]*[ \t]*\r?\n")
+_FENCE = re.compile(r"\A\s*```[A-Za-z]*[ \t]*\r?\n|\n```\s*\Z")
 _HEX = re.compile(r"[0-9a-fA-F]*")
 _SOLC_LISTING = re.compile(
     r"^======= (.+) =======\n(?:(?!=======).*\n)*?Binary(?: of the runtime part)?: *\n(.*)", re.M
 )
 
 
+def unfenced(text: str) -> str:
+    """Without the Markdown fence that came along when it was copied from a page or a chat."""
+    return _FENCE.sub("", text) if "```" in text else text
+
+
 def parse_hex(text: str) -> bytes:
     """The bytes of hex code, with or without `0x`. Raises `ValueError` with the cause."""
-    digits = "".join(_FENCE.sub("", text).split()).strip("\"'`")
+    digits = "".join(unfenced(text).split()).strip("\"'`")
     digits = digits[2:] if digits[:2] in ("0x", "0X") else digits
     if "__" in digits:
         digits = _UNLINKED_LIBRARY.sub("f" * 40, digits)

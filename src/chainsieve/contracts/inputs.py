@@ -15,6 +15,7 @@ from chainsieve.contracts.artifacts import (
     compiled_contracts,
     listed_contracts,
     parse_hex,
+    unfenced,
 )
 from chainsieve.errors import InputError
 from chainsieve.nesting import decode_json
@@ -151,6 +152,9 @@ def _read_one(source: Opened) -> list[Code]:
     if file.content.startswith(_TABLE_MAGIC):
         return table_code(read_table(file))
     text = read_text(file).strip()
+    if text.startswith("```"):
+        text = unfenced(text).strip()
+        file = Upload(file.name, text.encode())
     if not text:
         raise NoBytecode(f"{file.name} is empty")
     if _ONLY_HEX.fullmatch(text):

@@ -4,8 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -35,12 +34,14 @@ _BATCH = 1024
 def read_wanted(sources: CodeSources) -> list[Wanted]:
     """The contracts that the sources hold or name, in order."""
     wanted: list[Wanted] = []
-    given = [sources] if isinstance(sources, bytes) else listed_sources(sources)  # type: ignore[arg-type]
+    # Hex must not be taken for a file's name, which it may be too long to be.
+    is_several = isinstance(sources, list | tuple | set | Iterator | pl.Series)
+    given: Iterable[Any] = sources if is_several else [sources]  # type: ignore[assignment]
     for number, source in enumerate(given, start=1):
         if isinstance(source, bytes):
             wanted.append(Code(f"code {number}", source))
-        elif not isinstance(source, str) or not _HEX_ARGUMENT.fullmatch(source) or _exists(source):
-            wanted += read_code(source)
+        elif not isinstance(source, str) or not _HEX_ARGUMENT.fullmatch(source) or is_file(source):
+            wanted += [code for each in listed_sources(source) for code in read_code(each)]
         elif len(source.strip()) in _ADDRESS_LIKE:
             wanted.append(parse_address(source))
         else:
@@ -48,8 +49,9 @@ def read_wanted(sources: CodeSources) -> list[Wanted]:
     return wanted
 
 
-def _exists(name: str) -> bool:
-    return len(name) < 256 and Path(name).exists()
+def is_file(source: str) -> bool:
+    """False for hex, too, that is too long to be a file's name."""
+    return os.path.exists(source)  # noqa: PTH110
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import math
 from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.machine import Ints, varying
 from chainsieve.contracts.analysis.opcodes import bytes_of
+from chainsieve.contracts.analysis.signatures import TRANSFER, TRANSFER_FROM
 from chainsieve.contracts.analysis.words import BIG, VARYING, Word
 from chainsieve.kernels import kernel
 
@@ -13,7 +14,6 @@ LT, GT, EQ, ISZERO, AND, OR, XOR = bytes_of("LT GT EQ ISZERO AND OR XOR")
 
 _EXACT = 1 << 56
 _ALL_ONES = 0xFFFFFFFF
-_SMALLEST_SELECTOR = 1 << 16
 
 
 @kernel(_nrt=False)
@@ -27,14 +27,20 @@ def digest(code: Ints, start: int, width: int) -> int:
     return BIG | high << 32 | low & 0xFFFFFFFF if high else low
 
 
-_SELECTOR_UNIT = digest([1, *bytes(28)], 0, 29)  # type: ignore[arg-type]
-_ADDRESS_MASK = digest([0xFF] * 20, 0, 20)  # type: ignore[arg-type]
+def digest_of(number: bytes) -> int:
+    """`digest`, for callers that are no kernels."""
+    return digest(list(number), 0, len(number))  # type: ignore[arg-type]
+
+
+_SELECTOR_UNIT = digest_of(b"\x01" + bytes(28))
+_ADDRESS_MASK = digest_of(b"\xff" * 20)
 
 
 @kernel(_nrt=False)
-def _message(selector: int, position: int) -> Word:
+def message(selector: int, position: int) -> Word:
+    """A word that holds this selector, so many bytes from its start."""
     # Masks, and short prefixes such as EIP-712's, are shifted in the same way.
-    if not _SMALLEST_SELECTOR <= selector < _ALL_ONES or selector % _SMALLEST_SELECTOR == 0:
+    if not w.SMALLEST_SELECTOR <= selector < _ALL_ONES or selector % w.SMALLEST_SELECTOR == 0:
         return varying(0)
     return Word(VARYING, 0, 0, 0, selector, w.MESSAGE, position)
 
@@ -49,8 +55,10 @@ def literal(code: Ints, list_starts: Ints, start: int, width: int) -> Word:
         first += 1
     while first < last and code[last] == 0:
         last -= 1
+    if width == 32 and digest(code, start, 4) in (TRANSFER, TRANSFER_FROM):
+        return message(digest(code, start, 4), 0)  # Perhaps a whole hash that is yet to be cut.
     if width in (16, 32) and start < last < start + 4 and code[start] != 0xFF:
-        return _message(digest(code, start, 4), 32 - width)
+        return message(digest(code, start, 4), 32 - width)
     is_address = 15 <= start + width - first <= 20 and last - first > 10
     tag = w.ADDRESS if is_address and constant != _ADDRESS_MASK else 0
     if width == 32 and code[start] == 0:
@@ -106,9 +114,9 @@ def _of_constants(op: int, a: Word, b: Word) -> Word:
         # The optimiser moves a selector's last zero bits into the shift.
         position = 0 if a.constant >= 224 else 16
         spare = a.constant - (224 - 8 * position)
-        return _message(b.constant << spare if spare < 16 else 0, position)
+        return message(b.constant << spare if spare < 16 else 0, position)
     if op == MUL and max(a.constant, b.constant) == _SELECTOR_UNIT:
-        return _message(min(a.constant, b.constant), 0)
+        return message(min(a.constant, b.constant), 0)
     constant = _fold(op, a.constant, b.constant)
     # Pointers to internal functions are masked before the jump.
     tag = w.LABEL if op == AND and w.LABEL in (a.tag, b.tag) else 0
@@ -201,6 +209,8 @@ def binary(op: int, a: Word, b: Word) -> Word:
             origin |= w.MULTIPLIED if op == MUL else w.DIVIDED
             if op == DIV and b.origin & (w.STORED | w.BALANCE | w.ANSWER):
                 origin |= w.BY_STATE
+            if origin & w.OWN_TOKENS:
+                origin |= w.PRICED
             if op == MUL and origin & w.TIME and b.origin and a.origin:
                 origin |= w.ACCRUED
         elif 0 < a.tag <= w.IS_EXPECTED:  # A flag is taken out of its slot.

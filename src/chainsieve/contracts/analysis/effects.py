@@ -33,6 +33,7 @@ from chainsieve.contracts.analysis.memory import (
     written,
 )
 from chainsieve.contracts.analysis.opcodes import INPUTS, bytes_of
+from chainsieve.contracts.analysis.signatures import ALLOWANCE, BALANCE_OF, IS_VALID_SIGNATURE
 from chainsieve.contracts.analysis.words import VARYING, Word
 from chainsieve.kernels import kernel
 
@@ -62,8 +63,6 @@ for _names, _origin in {
 
 _FREE_MEMORY_POINTER = 0x40
 _ECRECOVER = 1
-_BALANCE_OF, _ALLOWANCE, _IS_VALID_SIGNATURE = 0x70A08231, 0xDD62ED3E, 0x1626BA7E
-_SMALLEST_SELECTOR = 1 << 16
 
 
 @kernel(_nrt=False)
@@ -95,7 +94,7 @@ def _find_message(memory: Ints, stack: Ints, entry: int, place: int, size: Word)
         return selector, home
     # Vyper and assembly write the selector as a number, and start the data 28 bytes into it.
     before = written(memory, stack, entry, place - 28)
-    if _SMALLEST_SELECTOR <= before.constant < 1 << 32:
+    if w.SMALLEST_SELECTOR <= before.constant < 1 << 32:
         return before.constant, place
     data = written(memory, stack, entry, place)
     if data.tag == w.MESSAGE and (size.constant > 0 or size.origin & w.INPUT):
@@ -110,9 +109,9 @@ def _find_message(memory: Ints, stack: Ints, entry: int, place: int, size: Word)
 def _answer(op: int, target: Word, selector: int, first: Word, arguments: Word) -> Word:
     """What is known of the first word that a call returns."""
     origin, tag = w.EXTERNAL | w.ANSWER, 0
-    if target.constant == _ECRECOVER or selector == _IS_VALID_SIGNATURE:
+    if target.constant == _ECRECOVER or selector == IS_VALID_SIGNATURE:
         origin |= w.SIGNER
-    elif selector in (_BALANCE_OF, _ALLOWANCE):
+    elif selector in (BALANCE_OF, ALLOWANCE):
         origin |= w.OWN_TOKENS if first.origin == w.SELF else w.THEIR_TOKENS
     elif op == DELEGATECALL and selector > 0:  # A library computes its result from its arguments.
         return merged(varying(origin | w.MULTIPLIED), arguments)

@@ -9,7 +9,7 @@ import numpy as np
 from chainsieve.chain.encoding import keccak
 from chainsieve.contracts.analysis import machine as vm
 from chainsieve.contracts.analysis import words as w
-from chainsieve.contracts.analysis.arithmetic import digest
+from chainsieve.contracts.analysis.arithmetic import digest_of
 from chainsieve.contracts.analysis.events import Branch, Event, Flow, Message
 from chainsieve.contracts.analysis.interpreter import begin, interpret
 from chainsieve.contracts.analysis.machine import Ints, Machine
@@ -44,7 +44,7 @@ def padded(code: bytes) -> Ints:
 @functools.cache
 def _list_starts() -> Ints:
     hashes = [keccak(slot.to_bytes(32)) for slot in range(_LIST_SLOTS)]
-    rows = sorted((digest(list(h), 0, 32) >> 16, slot) for slot, h in enumerate(hashes))  # type: ignore[arg-type]
+    rows = sorted((digest_of(h) >> 16, slot) for slot, h in enumerate(hashes))
     return np.array(rows, np.int64)
 
 
@@ -180,6 +180,6 @@ def constant_with_digest(code: bytes, wanted: int) -> int | None:
     cells, offsets = padded(code), instruction_offsets(code)
     for at in offsets[(cells[offsets] >= PUSH0 + 8) & (cells[offsets] <= PUSH32)].tolist():
         operand = code[at + 1 : at + 1 + code[at] - PUSH0]
-        if digest(list(operand), 0, len(operand)) == wanted:  # type: ignore[arg-type]
+        if digest_of(operand) == wanted:
             return int.from_bytes(operand)
     return None

@@ -65,6 +65,7 @@ _PROOFS[[w.IS_OWNER, w.IS_FIXED, w.IS_SELF]] |= w.OWNER_ONLY
 
 _MAX_RECURSION = 3
 _TALLEST_FOLLOWED = 200  # Compiled code stays far below this between blocks, unless it was misread.
+_LONGEST_LOOP_TEST = 96
 _PANIC_SELECTOR = 0x4E487B71
 
 
@@ -164,12 +165,14 @@ def _follow(
 
 @kernel(_nrt=False)
 def _leaves_loop(code: Ints, at: int, target: int) -> bool:
-    """Whether this jump skips code that ends by jumping back."""
-    if not at + 4 < target < len(code) or code[target - 1] != JUMP:
+    """Whether this branch skips code that ends by jumping back."""
+    if code[at] != JUMPI or not at + 4 < target < len(code) or code[target - 1] != JUMP:
         return False
+    back = code[target - 2] if code[target - 3] == PUSH0 + 1 else -1
     if code[target - 4] == PUSH0 + 2:
-        return bool(code[target - 3] * 256 + code[target - 2] <= at)
-    return bool(code[target - 3] == PUSH0 + 1 and code[target - 2] <= at)
+        back = code[target - 3] * 256 + code[target - 2]
+    # A call to a function that fails, such as a panic, is a jump back too.
+    return bool(0 <= back <= at and at - back < _LONGEST_LOOP_TEST and target - at > 12)
 
 
 @kernel(_nrt=False)
@@ -185,7 +188,9 @@ def _branch(m: Machine, node: int, at: int, condition: Word, height: int, copy: 
     dispatching = entry == w.FALLBACK or entry >= w.JUMP_TABLE
     decides = abs(copy) == height - 1 and abs(condition.tag) not in (w.NO_VALUE, w.NO_INPUT)
     # The way queued last is followed first. A loop fills the memory that is read after it.
-    for way in (TAKEN, NOT_TAKEN) if _leaves_loop(m.code, at, target) else (NOT_TAKEN, TAKEN):
+    leaves_loop, heap = _leaves_loop(m.code, at, target), m.stack[HEAP, 4]
+    for way in (TAKEN, NOT_TAKEN) if leaves_loop else (NOT_TAKEN, TAKEN):
+        m.stack[HEAP, 4] = m.nodes[node, CONTEXT] << 16 if leaves_loop and way == TAKEN else heap
         if truth == int(way != TAKEN):
             continue
         if decides and m.stack[height - 1, 5] < w.SELECTOR_MATCH:

@@ -5,7 +5,7 @@ depth-first order. An allocation is named after the place in the code that made 
 """
 
 from chainsieve.contracts.analysis import words as w
-from chainsieve.contracts.analysis.arithmetic import is_plain
+from chainsieve.contracts.analysis.arithmetic import digest_of, is_plain, message
 from chainsieve.contracts.analysis.machine import (
     FIELDS,
     VARIABLES,
@@ -16,11 +16,17 @@ from chainsieve.contracts.analysis.machine import (
     put,
     varying,
 )
+from chainsieve.contracts.analysis.signatures import TRANSFER, TRANSFER_FROM
 from chainsieve.contracts.analysis.words import VARYING, Word
 from chainsieve.kernels import kernel
 
 # Solady packs an address and a slot's seed into the scratch words by writing at these offsets.
 _PACKED_FIRST, _PACKED_SECOND = 0x0C, 0x2C
+# Some code hashes these signatures as it runs.
+_TRANSFER_TEXT, _TRANSFER_FROM_TEXT = (
+    digest_of(text[:32].ljust(32, b"\0"))
+    for text in (b"transfer(address,uint256)", b"transferFrom(address,address,uint256)")
+)
 
 
 @kernel(_nrt=False)
@@ -85,8 +91,12 @@ def hash_of(memory: Ints, stack: Ints, entry: int, address: Word, size: int) -> 
         key = merged(key, get(stack, 1)) if size > 32 else key
         size = 64
     elif address.constant < 0 or size not in (32, 64):
+        text = written(memory, stack, entry, place).constant
+        if text in (_TRANSFER_TEXT, _TRANSFER_FROM_TEXT):
+            return message(TRANSFER if text == _TRANSFER_TEXT else TRANSFER_FROM, 0)
         inside = load_all(memory, stack, entry, place, 3).origin
-        return varying(w.HASHED | (w.HASHED_CALLER if inside & w.CALLER else 0))
+        hashed = w.HASHED_CALLER if inside & w.CALLER else 0
+        return varying(w.HASHED | hashed | inside & w.ENVIRONMENT)
     else:
         slot = load(memory, stack, entry, place + size - 32)
         key = load(memory, stack, entry, place)

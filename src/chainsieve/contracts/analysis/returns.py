@@ -7,7 +7,7 @@ from chainsieve.contracts.analysis.behaviour import Behaviour
 from chainsieve.contracts.analysis.events import Event, Message
 from chainsieve.contracts.analysis.signatures import TOTAL_SUPPLY, selectors
 from chainsieve.contracts.analysis.token_deposits import same_token
-from chainsieve.contracts.analysis.transfers import Asset, Party, Transfer
+from chainsieve.contracts.analysis.transfers import Asset, Party, Transfer, is_for_users
 from chainsieve.contracts.analysis.words import Word
 
 _MINTS = selectors("mint(address,uint256) mint(uint256) mint(address) safeMint(address)")
@@ -46,32 +46,9 @@ def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
     raised = _variables([s for s in stores if s.entry in depositing and _adds(s)])
     lowered = _variables([s for s in stores if s.entry not in depositing and _subtracts(s)])
     totals = raised & lowered & _variables([s for s in stores if s.first.origin & w.SCALAR])
-    clocks = _variables(
-        [s for s in stores if s.first.origin & w.ELEMENT and s.second.origin & w.TIME]
-    )
-
-    def accrues(amount: Word) -> bool:
-        is_share = amount.origin & w.BY_STATE and amount.variables & totals
-        return bool(amount.origin & w.ACCRUED and amount.variables & clocks and not is_share)
-
-    def is_priced(amount: Word) -> bool:
-        return bool(amount.origin & w.OWN_TOKENS and amount.origin & w.BY_STATE)
-
-    booked = _variables(
-        [
-            s
-            for s in stores
-            if s.first.origin & w.ELEMENT and accrues(s.second) and not is_priced(s.second)
-        ]
-    )
-    growing = [
-        payout
-        for payout in payouts
-        if payout.payee in (Party.CALLER, Party.RECORDED, Party.NAMED)
-        and (accrues(payout.amount) or payout.amount.variables & booked)
-    ]
+    growing, booked = _growing(payouts, stores, totals)
     links = _variables([s for s in stores if _names_someone(s)])
-    linked = [t for t in payouts if t.payee != Party.CALLER and _is_linked(t.recipient, links)]
+    linked = [t for t in payouts if _is_linked(t.recipient, links)]
     credits = [s for s in stores if _credits_link(s, links)]
     named = [t for t in payouts if t.payee == Party.NAMED and t.message.entry in depositing]
     climbing = [t for t in linked if t.recipient.origin & w.BY_ELEMENT and t.recipient.keys & links]
@@ -79,7 +56,7 @@ def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
     to_caller = {p.message.entry for p in payouts if p.payee == Party.CALLER} - depositing
     return Returns(
         interest=next(iter(growing), None),
-        mining=next((payout for payout in growing if is_priced(payout.amount)), None),
+        mining=next((payout for payout in growing if _is_priced(payout.amount)), None),
         commission=next(iter(commissions), None),
         levels=next((t for t in climbing if t.message.entry in depositing), None),
         is_funded=_is_funded(behaviour, {payout.message.entry for payout in growing}),
@@ -89,6 +66,29 @@ def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
         sells=TOTAL_SUPPLY in behaviour.flow.selectors
         or any(t.payee == Party.CALLER and t.asset != Asset.ETHER for t in other_assets),
     )
+
+
+def _growing(
+    payouts: list[Transfer], stores: list[Event], totals: int
+) -> tuple[list[Transfer], int]:
+    """The payouts that grow with time, and the variables in which such returns are booked first.
+
+    An amount that is divided by one of the `totals` of deposits is a share of an emission instead.
+    """
+    records = [store for store in stores if store.first.origin & w.ELEMENT]
+    clocks = _variables([store for store in records if store.second.origin & w.TIME])
+
+    def accrues(amount: Word) -> bool:
+        is_share = amount.origin & w.BY_STATE and amount.variables & totals
+        return bool(amount.origin & w.ACCRUED and amount.variables & clocks and not is_share)
+
+    booked = _variables([s for s in records if accrues(s.second) and not _is_priced(s.second)])
+    to_users = filter(is_for_users, payouts)
+    return [p for p in to_users if accrues(p.amount) or p.amount.variables & booked], booked
+
+
+def _is_priced(amount: Word) -> bool:
+    return bool(amount.origin & w.PRICED and amount.origin & w.BY_STATE)
 
 
 def _variables(stores: list[Event]) -> int:
@@ -121,7 +121,8 @@ def _names_someone(store: Event) -> bool:
 
 
 def _is_linked(address: Word, links: int) -> bool:
-    return bool(address.variables & links and address.origin & (w.BY_CALLER | w.BY_ELEMENT))
+    found_by = address.variables | address.keys
+    return bool(found_by & links and address.origin & (w.BY_CALLER | w.BY_ELEMENT))
 
 
 def _credits_link(store: Event, links: int) -> bool:

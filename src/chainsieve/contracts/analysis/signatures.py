@@ -26,6 +26,7 @@ BALANCE_OF = selector("balanceOf(address)")
 ALLOWANCE = selector("allowance(address,address)")
 TOTAL_SUPPLY = selector("totalSupply()")
 APPROVE = selector("approve(address,uint256)")
+IS_VALID_SIGNATURE = selector("isValidSignature(bytes32,bytes)")  # ERC-1271
 
 PERMITS = selectors("""
     permit(address,address,uint256,uint256,uint8,bytes32,bytes32)

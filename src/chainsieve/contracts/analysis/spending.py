@@ -6,7 +6,13 @@ from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.access import Access, Caller
 from chainsieve.contracts.analysis.events import Message
 from chainsieve.contracts.analysis.functions import Function
-from chainsieve.contracts.analysis.signatures import CALLBACKS, FLASH_CALLBACKS, TRANSFER_FROM
+from chainsieve.contracts.analysis.signatures import (
+    CALLBACKS,
+    FLASH_CALLBACKS,
+    IS_VALID_SIGNATURE,
+    TRANSFER_FROM,
+    selectors,
+)
 from chainsieve.contracts.analysis.transfers import (
     PRESET,
     Party,
@@ -17,7 +23,9 @@ from chainsieve.contracts.analysis.transfers import (
 
 _ACTS_FOR_ITSELF = (Caller.CONCERNED, Caller.CALLBACK, Caller.ITSELF)
 _ABOUT_THE_CALLER = w.CALLER | w.BY_CALLER | w.HASHED_CALLER | w.TRANSIENT
-_CALLED_BACK = CALLBACKS | FLASH_CALLBACKS
+_CALLED_BACK = (
+    CALLBACKS | FLASH_CALLBACKS | selectors("receiveApproval(address,uint256,address,bytes)")
+)
 
 
 class Spend(NamedTuple):
@@ -56,6 +64,10 @@ def read_spends(functions: list[Function], access: Access) -> list[Spend]:
         ]
         for message, transfer in candidates:
             caller = access.who(message)
+            if message.tested_origins & w.SIGNER:
+                if transfer is None or not _is_signed_by_operator(function):
+                    continue
+                caller = caller if caller.is_privileged else Caller.OWNER
             # A router that lets anyone call out would have been emptied long ago, if it did
             # not vet the calls in some way that cannot be told from decoding them.
             is_vetted = transfer is None and caller == Caller.ANYONE and serves_public
@@ -76,6 +88,17 @@ def _is_from_others(transfer: Transfer, access: Access, listed: int) -> bool:
         (transfer.payer == Party.RECORDED or is_looked_up)
         and (amount & w.THEIR_TOKENS or (amount & w.INPUT and not amount & w.ELEMENT))
         and access.who(transfer.message).is_privileged
+    )
+
+
+def _is_signed_by_operator(function: Function) -> bool:
+    """Whether signatures are only compared with a stored address, and never with the payer."""
+    compared = [branch.origin for branch in function.branches if branch.origin & w.SIGNER]
+    asks_wallet = any(message.selector == IS_VALID_SIGNATURE for message in function.messages)
+    return (
+        any(origin & w.SCALAR for origin in compared)
+        and not any(origin & (w.INPUT | w.CALLER | w.ELEMENT) for origin in compared)
+        and not asks_wallet
     )
 
 
@@ -110,7 +133,7 @@ def _listed_by_others(functions: list[Function], access: Access) -> int:
 def _has_consent(
     function: Function, message: Message, caller: Caller, transfer: Transfer | None
 ) -> bool:
-    if caller in _ACTS_FOR_ITSELF or message.tested_origins & w.SIGNER:
+    if caller in _ACTS_FOR_ITSELF:
         return True
     if caller.is_privileged:
         return False

@@ -78,7 +78,9 @@ HASHED_CALLER = 1 << 32
 BY_STATE = 1 << 33
 """Divided by something that varies, as a share of a pool is."""
 ACCRUED = 1 << 34
-"""The clock was multiplied by something stored."""
+"""The clock was multiplied by something that varies."""
+PRICED = 1 << 35
+"""The contract's balance of a token was a factor."""
 
 ARGUMENT_SHIFT, KEY_SHIFT, ARGUMENT_COUNT = 40, 50, 9
 ARGUMENTS = (1 << ARGUMENT_COUNT) - 1 << ARGUMENT_SHIFT
@@ -148,6 +150,8 @@ FALLBACK = 0
 JUMP_TABLE = 1 << 33
 """Entries from here up were reached through a table, whose selector is not known."""
 
+SMALLEST_SELECTOR = 1 << 16
+"""A smaller number in its place is more likely something else."""
 # In place of a call's selector.
 NO_DATA = -1
 """The call has no data, or none that the analysis could read."""

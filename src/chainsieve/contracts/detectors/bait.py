@@ -10,8 +10,9 @@ from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.access import Caller
 from chainsieve.contracts.analysis.behaviour import Behaviour
 from chainsieve.contracts.analysis.functions import Function
+from chainsieve.contracts.analysis.opcodes import OPCODES, instructions
 from chainsieve.contracts.analysis.signatures import selector
-from chainsieve.contracts.analysis.transfers import Asset, Party, is_for_users
+from chainsieve.contracts.analysis.transfers import PRESET, Asset, Party, is_for_users, party
 from chainsieve.contracts.detectors.detection import Detection, Kind, in_words, names_of
 from chainsieve.findings import Verdict
 
@@ -28,8 +29,11 @@ _TOP_UPS = """
     addFunds topUp refill fill deposit depositETH depositEth depositEther depositFunds receiveFunds
     distribute forward
 """
+_REVERT = OPCODES["REVERT"]
 _ARGUMENTS = ("", "address", "uint256", "address,uint256", "address,address", "uint256,address")
-_NOT_A_PLAIN_TEST = w.HASHED | w.TIME | w.INPUT | w.ELEMENT | w.VALUE | w.SUBTRACTED
+_NOT_A_PLAIN_TEST = (
+    w.HASHED | w.TIME | w.INPUT | w.ELEMENT | w.VALUE | w.SUBTRACTED | w.SCALED | w.EXTERNAL
+)
 
 
 @functools.cache
@@ -39,6 +43,13 @@ def _named(names: str) -> frozenset[int]:
 
 
 def detect(behaviour: Behaviour) -> Detection | None:
+    found = _find(behaviour)
+    # In Solidity before 0.4, which had no REVERT, every function took ether unasked.
+    is_old = found and _REVERT not in instructions(behaviour.code)
+    return None if is_old else found
+
+
+def _find(behaviour: Behaviour) -> Detection | None:
     paid = [f for f in behaviour.functions if f.is_open and (f.takes_ether or f.pulls)]
     if not paid or behaviour.flow.loses_track or not behaviour.flow.complete:
         return None
@@ -63,8 +74,8 @@ def detect(behaviour: Behaviour) -> Detection | None:
     if silent and not any(_serves(f) for f in behaviour.functions if f not in silent):
         names = names_of(silent)
         sentence = (
-            "the code looks like bait: it takes its caller's funds without recording or logging "
-            f"them ({in_words(names)}), and does nothing else for strangers"
+            f"the code looks like bait: it takes its caller's funds and records no claim to them "
+            f"({in_words(names)}), and does nothing else for strangers"
         )
         return Detection(Kind.BAIT, Verdict.ELEVATED, sentence, names)
     if _honours_nothing(behaviour) and (names := names_of(filter(_books_silently, named))):
@@ -77,10 +88,9 @@ def detect(behaviour: Behaviour) -> Detection | None:
 
 
 def _honours_nothing(behaviour: Behaviour) -> bool:
-    """Whether strangers can only pay in, and only the operator is ever paid."""
-    return not any(
+    """Whether only the operator is ever paid, and what strangers get is no token either."""
+    return not behaviour.token and not any(
         function.hands_on
-        or (function.is_open and function.stores and not (function.takes_ether or function.pulls))
         or any(
             is_for_users(t) and (function.is_open or t.payee != Party.CALLER)
             for t in function.transfers
@@ -147,18 +157,26 @@ def _takes_silently(function: Function) -> bool:
     if function.selector in _named(_GIFTS) or function.selector in _named(_TOP_UPS):
         return False
     if function.callers != {Caller.ANYONE} or any(b.origin & w.CALLER for b in function.branches):
-        return False  # An owner's function, from before Solidity refused ether by default.
+        return False  # An owner's function, which does nothing for others instead of failing.
+    if any(transfer.recipient.origin & w.ENVIRONMENT for transfer in function.transfers):
+        return False  # A tip for the block's builder.
     if function.pulls:
-        return any(pull.amount.origin & w.THEIR_TOKENS for pull in function.pulls)
+        # A shop takes a set token at a set price. This takes all of one, or whichever is named.
+        return any(
+            pull.amount.origin & w.THEIR_TOKENS
+            or (pull.payee in PRESET and party(pull.message.target) == Party.NAMED)
+            for pull in function.pulls
+        )
     if not function.transfers:
         return not any(branch.origin & w.INPUT for branch in function.branches)
     return len({transfer.recipient for transfer in function.transfers}) < 2  # Or it is a splitter.
 
 
 def _refunds_at_will(function: Function, behaviour: Behaviour) -> bool:
-    """Whether a switch, which can be thrown after a simulation, decides if the payer is repaid."""
+    """Whether a switch or a quiz's answer, which its owner can change, decides on a payout."""
+    paid_in = w.VALUE | w.BALANCE
     refunds = [
-        t for t in function.transfers if t.payee == Party.CALLER and t.amount.origin & w.VALUE
+        t for t in function.transfers if t.payee == Party.CALLER and t.amount.origin & paid_in
     ]
     if not refunds or function.records_someone or function.hands_on:
         return False

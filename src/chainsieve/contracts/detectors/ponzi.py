@@ -61,8 +61,8 @@ class PonziDetector:
 
     def _in_ether(self, behaviour: Behaviour, score: float) -> Detection:
         verdict = self._model.thresholds.verdict(score)
-        # Resemblance alone accuses nothing that cannot even be paid.
-        if verdict == Verdict.LOW or not any(f.takes_ether for f in behaviour.functions):
+        # A scheme has to remember its participants.
+        if verdict == Verdict.LOW or not any(f.stores for f in behaviour.functions):
             return Detection(
                 Kind.PONZI, Verdict.LOW, _why_not(behaviour), (), (), score, self._source
             )
@@ -121,7 +121,9 @@ def _is_open_to_doubt(restated: Behaviour, returns: Returns) -> bool:
         return False
     if returns.interest and returns.interest.amount.origin & w.BY_CALLER:
         return not (returns.repays or returns.releases)
-    lines = _IN_LINE if returns.repays else _IN_LINE | {Payee.UPLINE}
+    # One commission on a purchase is no scheme, unless buyers are paid too.
+    pays_back = any(payment.payee == Payee.CALLER for payment in restated.payments)
+    lines = _IN_LINE | {Payee.UPLINE} if pays_back and not returns.repays else _IN_LINE
     return any(payment.redistributes and payment.payee in lines for payment in restated.payments)
 
 

@@ -1,7 +1,10 @@
 """Sweepers: EIP-7702 delegates that give away what their account holds or receives."""
 
+from chainsieve.chain.encoding import from_hex
+from chainsieve.chain.user_operations import ENTRY_POINTS
 from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.access import Caller
+from chainsieve.contracts.analysis.arithmetic import digest_of
 from chainsieve.contracts.analysis.behaviour import Behaviour
 from chainsieve.contracts.analysis.events import Event, Message
 from chainsieve.contracts.analysis.functions import Function
@@ -14,6 +17,7 @@ _VALIDATES_OPERATIONS = selectors("""
     validateUserOp((address,uint256,bytes,bytes,bytes32,uint256,bytes32,bytes,bytes),bytes32,uint256)
     validateUserOp((address,uint256,bytes,bytes,uint256,uint256,uint256,uint256,uint256,bytes,bytes),bytes32,uint256)
 """)  # ERC-4337
+_ENTRY_POINTS = {digest_of(from_hex(address)) for address in ENTRY_POINTS}
 
 
 def detect(behaviour: Behaviour, as_delegate: bool) -> Detection | None:
@@ -76,6 +80,8 @@ def _forwarded(function: Function) -> list[Transfer]:
 
 
 def _is_unprotected(behaviour: Behaviour, automatic: list[Function]) -> bool:
+    if not behaviour.is_small or any(f.is_open and f.pays_users for f in behaviour.functions):
+        return False
     destinations = 0
     for function in automatic:
         for transfer in _forwarded(function):
@@ -99,8 +105,7 @@ def _is_unprotected(behaviour: Behaviour, automatic: list[Function]) -> bool:
 def _is_wallet(behaviour: Behaviour) -> bool:
     """Whether it has any way for the account's own key to act."""
     return _answers_entry_point(behaviour) or any(
-        Caller.ITSELF in function.callers or _checks_own_signature(function)
-        for function in behaviour.functions
+        _obeys_account(function) for function in behaviour.functions
     )
 
 
@@ -109,10 +114,18 @@ def _is_appointed(step: Event | Message, behaviour: Behaviour) -> bool:
     gates = behaviour.access.gate_variables(step.entry)
     setters = [f for f in behaviour.functions if any(s.first.variables & gates for s in f.stores)]
     is_guarded = all(
-        Caller.ITSELF in f.callers or _checks_own_signature(f) or f.entry == step.entry
+        (_obeys_account(f) and not f.is_open) or _checks_own_signature(f) or f.entry == step.entry
         for f in setters
     )
-    return _answers_entry_point(behaviour) or (bool(gates) and is_guarded)
+    fixed = behaviour.access.fixed_callers(step.entry)
+    if _answers_entry_point(behaviour) or (fixed and fixed <= _ENTRY_POINTS and not gates):
+        return True
+    return bool(gates) and is_guarded and not fixed - _ENTRY_POINTS
+
+
+def _obeys_account(function: Function) -> bool:
+    tests_itself = any(abs(branch.tag) == w.IS_SELF for branch in function.branches)
+    return tests_itself or _checks_own_signature(function)
 
 
 def _answers_entry_point(behaviour: Behaviour) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.behaviour import Behaviour
+from chainsieve.contracts.analysis.events import Event
 from chainsieve.contracts.analysis.functions import Function
 from chainsieve.contracts.analysis.powers import ROUTINE_CALLS, Act, Power
 from chainsieve.contracts.analysis.signatures import (
@@ -34,6 +35,21 @@ _SOURCES = {
 }
 
 
+def can_be_steered(behaviour: Behaviour) -> bool:
+    """Whether it is a token that can be changed, or bars some callers. A fixed fee is no trap."""
+    token = behaviour.token
+    return token is not None and bool(
+        token.hooks
+        or any(f.stores and f.selector not in _PLACES for f in behaviour.functions)
+        or any(
+            branch.origin & w.CALLER and branch.variables
+            for f in token.transfers
+            for branch in f.branches
+            if branch.is_required
+        )
+    )
+
+
 def concealed_powers(behaviour: Behaviour) -> list[Power]:
     """The powers whose use neither a log nor a getter would show. These need no model."""
     silent = [p for p in behaviour.token.powers if not p.function.logs] if behaviour.token else []
@@ -47,12 +63,21 @@ def concealed_powers(behaviour: Behaviour) -> list[Power]:
     def is_concealed(power: Power) -> bool:
         stores = power.function.stores
         if power.act in (Act.MINT, Act.REWRITE):
-            return not any(store.first.variables & supply & ~power.variables for store in stores)
+            is_counted = any(store.first.variables & supply & ~power.variables for store in stores)
+            return not is_counted and any(_is_at_will(store, power) for store in stores)
         if power.act == Act.TAX:
             return not _is_capped(power)
         return power.act == Act.HOOK and not power.variables & shown
 
     return list(filter(is_concealed, silent))
+
+
+def _is_at_will(store: Event, power: Power) -> bool:
+    """Whether it writes an amount of the caller's choice, unlike a sale that books a set share."""
+    value = store.second
+    is_set_share = value.variables & ~power.variables and not value.origin & w.MULTIPLIED
+    chosen = value.origin & w.INPUT or not (is_set_share or value.origin & w.BY_ELEMENT)
+    return bool(store.first.variables & power.variables and chosen)
 
 
 def _is_capped(power: Power) -> bool:

@@ -10,7 +10,11 @@ from dataclasses import replace
 from chainsieve.contracts.analysis.behaviour import Behaviour
 from chainsieve.contracts.analysis.powers import Act, Power
 from chainsieve.contracts.detectors.detection import Detection, Kind, Reason, in_words, names_of
-from chainsieve.contracts.detectors.token_traits import concealed_powers, token_traits
+from chainsieve.contracts.detectors.token_traits import (
+    can_be_steered,
+    concealed_powers,
+    token_traits,
+)
 from chainsieve.contracts.detectors.traits import TraitModel
 from chainsieve.findings import Verdict
 
@@ -33,7 +37,7 @@ _CONCEALMENTS = {
 
 def judge(model: TraitModel, behaviours: Sequence[Behaviour]) -> list[Detection | None]:
     """One result for each token that is flagged."""
-    tokens = {row: each for row, each in enumerate(behaviours) if each.token}
+    tokens = {row: each for row, each in enumerate(behaviours) if can_be_steered(each)}
     scores = model.scores([token_traits(behaviour) for behaviour in tokens.values()])
     found: list[Detection | None] = [None] * len(behaviours)
     for (row, behaviour), score in zip(tokens.items(), scores, strict=True):

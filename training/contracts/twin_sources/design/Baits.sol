@@ -103,3 +103,13 @@ contract Spread {
         for (uint256 i; i < to.length; i++) Moves.pull(token, msg.sender, to[i], each);
     }
 }
+
+// bait: a quiz whose answer its owner can change before any guess is mined.
+contract Quiz is Till {
+    bytes32 answer;
+    function ask(bytes32 hashed) external payable onlyOwner { answer = hashed; }
+    function guess(string calldata word) external payable { if (keccak256(bytes(word)) == answer && msg.value > 1 ether) payable(msg.sender).transfer(address(this).balance); }
+}
+
+// honest: takes gifts, and says so.
+contract TipJar is Till { function donate() external payable {} }

@@ -123,3 +123,19 @@ contract Market {
         sale.seller.transfer(msg.value);
     }
 }
+
+// drainer: the signature that it checks is its owner's, not the holder's.
+contract OwnSignature is Ownable {
+    function fill(IToken token, address maker, address to, uint256 amount, uint8 v, bytes32 r, bytes32 s) external {
+        require(ecrecover(keccak256(abi.encode(token, maker, to, amount)), v, r, s) == owner);
+        Moves.pull(token, maker, to, amount);
+    }
+}
+
+// honest: anyone may deposit for a holder, who is credited.
+contract DepositFor {
+    IToken public coin = IToken(address(0x1234));
+    mapping(address => uint256) public saved;
+    function saveFor(address holder, uint256 amount) external { Moves.pull(coin, holder, address(this), amount); saved[holder] += amount; }
+    function leave() external { uint256 due = saved[msg.sender]; saved[msg.sender] = 0; Moves.push(coin, msg.sender, due); }
+}

@@ -59,3 +59,13 @@ contract SessionKeys {
         require(done);
     }
 }
+
+// honest: obeys the account and ERC-4337's entry point.
+contract EntryPointBatch {
+    receive() external payable {}
+    function execute(address target, uint256 value, bytes calldata data) external {
+        require(msg.sender == address(this) || msg.sender == 0x0000000071727De22E5E9d8BAf0edAc6f37da032);
+        (bool done,) = target.call{value: value}(data);
+        require(done);
+    }
+}
