@@ -138,6 +138,7 @@ METHODS = {
     "With exposure and ties": fitted_rules,
     "The same at the shipped levels": as_shipped,
     "A second model, on links": second_model(LINKS),
+    "The same, blind to what it paid": second_model([n for n in LINKS if not n.startswith("out")]),
     "A second model, on links and services' categories": second_model(LINKS + DEALINGS),
 }
 

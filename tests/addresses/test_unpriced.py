@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+import chainsieve
 from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.addresses.scoring import account_rows
 from chainsieve.chain.networks import ETHEREUM, Network
 from chainsieve.chain.tokens import ETHER, Token
 from chainsieve.entities.lists import AddressList, AddressLists
+from chainsieve.entities.store import save_list
+from chainsieve.scale import sizing
 from chainsieve.sources.transfers import Kind
 from tests import synthetic as s
 
@@ -73,3 +76,17 @@ def test_a_coin_without_a_price_counts_by_its_share():
     assert verdict == "elevated"
     assert reasons.startswith("received 50,000 FTM, of unknown worth, directly from the sanctioned")
     assert judged([s.pay(SANCTIONED, ME, 0.001, LATER)], FANTOM)[0] == "low"
+
+
+@pytest.mark.parametrize("in_memory_rows", [sizing.IN_MEMORY_ROWS, -1])
+def test_files_of_any_size_give_it_and_never_clear_a_counterparty(
+    in_memory_rows, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sizing, "IN_MEMORY_ROWS", in_memory_rows)
+    save_list(AddressList.of("ofac", "block", [SANCTIONED]))
+    paid, call = signed(SANCTIONED, 100_000)
+    (tmp_path / "normal.csv").write_text(s.as_csv(s.etherscan_rows([*s.wallet(ME), call], ME)))
+    (tmp_path / "tokens.csv").write_text(s.as_csv(s.etherscan_token_rows([paid])))
+    own, other = chainsieve.score(tmp_path, addresses=[ME, s.address("exchange")]).to_dicts()
+    assert (own["verdict"], other["verdict"]) == ("elevated", "unknown")
+    assert "other accounts' exports" in other["reasons"]

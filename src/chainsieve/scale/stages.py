@@ -32,6 +32,7 @@ from chainsieve.scale.exposure import EXPOSURE_CONTENTS, ExposurePlan
 from chainsieve.sources.exports import complete
 from chainsieve.sources.layouts import Holds
 from chainsieve.sources.merging import ORIGIN, count_once
+from chainsieve.sources.ownership import seen_for
 from chainsieve.sources.transfers import SCHEMA, History, Kind
 from chainsieve.tracing.exposure import Exposure
 from chainsieve.tracing.parties import Parties
@@ -124,7 +125,8 @@ class Plan:
             parties = Parties.of(lists.on_chain(outline.network))
             exposure = ExposurePlan(buckets, outline.network, survey.by_block, parties)
         times = _block_times(dated) if survey.undated else None
-        return cls(buckets, survey.rows, outline, choose(outline), times, exposure)
+        accounts = choose(outline)
+        return cls(buckets, survey.rows, seen_for(outline, accounts), accounts, times, exposure)
 
 
 def seeds_of(lists: AddressLists) -> pl.Series:
