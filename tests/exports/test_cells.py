@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import chainsieve
 from chainsieve import InputError
+from chainsieve.addresses.subjects import Subjects
 from chainsieve.sources import amounts
-from chainsieve.sources.address_files import read_addresses
 from chainsieve.tables.cells import to_numbers, to_times
 from chainsieve.tables.reading import Upload
 from chainsieve.tables.table import Table
@@ -122,9 +122,9 @@ def test_a_damaged_export_is_read_or_refused_but_never_crashes(sample, where, cu
 def test_address_files(text):
     first, second = s.address(1), s.address(2)
     content = text.format(a=first, B=second.upper()).encode()
-    assert read_addresses(Upload("list", content)) == [first, second]
+    assert Subjects.of(source=Upload("list", content)).addresses.to_list() == [first, second]
 
 
-def test_a_bad_line_in_an_address_file_is_named():
-    with pytest.raises(InputError, match=r"list, row 2: .*not an address"):
-        read_addresses(Upload("list", f"{s.address(1)}\n0x123\n".encode()))
+def test_a_bad_line_in_an_address_file_is_named(caplog):
+    Subjects.of(source=Upload("list", f"{s.address(1)}\n0x123\n".encode()))
+    assert "list, row 2: not an address" in caplog.text
