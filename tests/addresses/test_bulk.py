@@ -104,7 +104,9 @@ def test_every_output_says_what_was_checked(cli, tmp_path, sanctioned):
     assert record["sha256"] == hashlib.sha256((tmp_path / "out.csv").read_bytes()).hexdigest()
     assert (record["version"], record["time"][:4]) == (chainsieve.__version__, checked["date"][:4])
     cli("score", export, "-o", tmp_path / "out.html")
-    assert f"model {model}, list ofac" in (tmp_path / "out.html").read_text()
+    page = (tmp_path / "out.html").read_text()
+    assert model in page
+    assert f"ofac (block, {checked['lists']['ofac']})" in page
     unlisted = cli("score", export, "--no-lists", "--format", "json").rows[0]
     assert "block lists" in unlisted["checked"]["unavailable"]
 
