@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 
 from chainsieve.accounts.features import MIN_EVENTS
 from chainsieve.accounts.scorer import AccountScorer
-from chainsieve.chain.addresses import ZERO_ADDRESS
+from chainsieve.addresses.histories import exposure_in
 from chainsieve.chain.requests import Request
 from chainsieve.chain.transactions import Transaction
 from chainsieve.chain_settings import find_network
 from chainsieve.contracts.scorer import ContractScorer
-from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.lists import AddressList, AddressLists
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Finding
 from chainsieve.kernels import always_compile
@@ -174,11 +174,14 @@ class Service:
         """Load the compiled kernels now, and not during somebody's transaction."""
         always_compile()
         self.contract_scorer.warm_up()
-        ether = str(10**18)
+        *payers, payee = (f"0x{number:f>40x}" for number in range(1, MIN_EVENTS + 2))
+        steps = [*((payer, payee) for payer in payers), (payee, payers[-1])]
         rows = [
-            Transfer(f"{n}", n, Kind.NORMAL, f"{n}", ZERO_ADDRESS, ether) for n in range(MIN_EVENTS)
+            Transfer(f"{n}", n, Kind.NORMAL, *step, str(10**21)) for n, step in enumerate(steps)
         ]
-        self.account_scorer.assess(History(transfers_frame(rows), WATCHED_KINDS), [ZERO_ADDRESS])
+        history = History(transfers_frame(rows), WATCHED_KINDS)
+        self.account_scorer.assess(history, [payee])
+        exposure_in(history, [payee], AddressLists([AddressList.of("some", "block", payers[:1])]))
 
     def reports(self, finding: Finding) -> bool:
         """Whether the finding's rule is switched on, and its address is not allow-listed."""
