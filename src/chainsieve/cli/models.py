@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from chainsieve.cli.output import FormatOption, OutputOption, emit
-from chainsieve.cli.service_options import StoreOption
+from chainsieve.cli.service_options import ConfigOption, StoreOption
 from chainsieve.progress import log
 
 command = typer.Typer(no_args_is_help=True, help="Swap, roll back or recalibrate served models.")
@@ -25,7 +25,10 @@ SubjectArgument = Annotated[Subject, typer.Argument()]
 
 @command.command()
 def show(
-    store: StoreOption = None, row_format: FormatOption = None, output: OutputOption = None
+    store: StoreOption = None,
+    config: ConfigOption = None,
+    row_format: FormatOption = None,
+    output: OutputOption = None,
 ) -> None:
     """Print the models in use."""
     import polars as pl
@@ -44,7 +47,7 @@ def show(
 
 
 @command.command()
-def use(file: Path, store: StoreOption = None) -> None:
+def use(file: Path, store: StoreOption = None, config: ConfigOption = None) -> None:
     """Put an account or contract model into use."""
     from chainsieve.models.files import load_model
     from chainsieve.service.models.versions import promote
@@ -58,7 +61,10 @@ def use(file: Path, store: StoreOption = None) -> None:
 
 @command.command()
 def versions(
-    store: StoreOption = None, row_format: FormatOption = None, output: OutputOption = None
+    store: StoreOption = None,
+    config: ConfigOption = None,
+    row_format: FormatOption = None,
+    output: OutputOption = None,
 ) -> None:
     """Print the stored versions, newest first."""
     import polars as pl
@@ -80,6 +86,7 @@ def rollback(
         int | None, typer.Option(min=1, max=2**53, help="Refuse unless this version is in use.")
     ] = None,
     store: StoreOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Go back to the model that was in use before this one."""
     from chainsieve.service.models.versions import roll_back
@@ -91,7 +98,9 @@ def rollback(
 
 @command.command()
 def restore(
-    version: Annotated[int, typer.Argument(min=1, max=2**53)], store: StoreOption = None
+    version: Annotated[int, typer.Argument(min=1, max=2**53)],
+    store: StoreOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Put a stored version into use again, as after a rollback."""
     from chainsieve.service.models import versions as model_versions
@@ -103,7 +112,11 @@ def restore(
 
 
 @command.command()
-def reset(subject: SubjectArgument = Subject.ACCOUNTS, store: StoreOption = None) -> None:
+def reset(
+    subject: SubjectArgument = Subject.ACCOUNTS,
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
     """Leave the model that `serve --model` gave, for the shipped one and its versions."""
     from chainsieve.models.files import shipped_model
     from chainsieve.service.models.versions import current_model, start_from
@@ -118,6 +131,7 @@ def reset(subject: SubjectArgument = Subject.ACCOUNTS, store: StoreOption = None
 def recalibrate(
     apply: Annotated[bool, typer.Option("--apply", help="Put the thresholds into use.")] = False,
     store: StoreOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Find the account thresholds that 1% and 0.1% of this deployment's traffic reach."""
     from chainsieve.service.models import recalibration
