@@ -22,6 +22,7 @@ from chainsieve.service.store.audit import Entry
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.holds import HoldError
 from chainsieve.service.watcher import progress
+from chainsieve.service.web import monitoring
 from chainsieve.sources.node import Node
 from tests.chain.support import ETHER, UNLIMITED, address, calldata, hash_of
 from tests.service.fixtures import database_away
@@ -159,6 +160,7 @@ def test_without_postgres_only_revocations_and_cancellations_go_out(
         for raw in held, rejected, payment:
             assert guard.submit(raw) == other.submit(raw) == "retry"
             assert other.submit({"txs": [raw]}, "eth_sendBundle") == "retry"
+        assert postgres.rpartition("/")[2] not in str(guard.ask(SEND, alice.sign(BOB, 2)))
         assert [guard.submit(raw) for raw in harmless] == ["forward"] * 2
         assert "store" in guard.http.get("/readyz").json()["failing"]
 
@@ -232,6 +234,13 @@ def test_a_stalled_watcher_is_not_ready_and_no_payment_passes_unchecked(chain, r
     relay.fault = lambda message: None
     eventually(lambda: guard.http.get("/readyz").status_code == 200)
     assert guard.submit(raw) == "forward"
+
+
+def test_a_slow_store_is_not_blamed_on_the_node(start, monkeypatch):
+    guard = start(watch=False)
+    monkeypatch.setattr(monitoring, "_SECONDS_FOR_NODE", 1)
+    monkeypatch.setattr(guard.service.store, "get", lambda *_: time.sleep(1))
+    assert "node" not in guard.http.get("/readyz").json()["failing"]
 
 
 def test_sigterm_ends_it_cleanly_while_the_node_hangs(relay):

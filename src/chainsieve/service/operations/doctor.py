@@ -109,6 +109,12 @@ def _node(node: Node, chain_id: int, expected: int | None) -> Iterator[Check]:
         ("eth_getBlockReceipts", [head.get("hash")]),
     )
     yield offered(
+        "earlier payees",
+        "a wallet's payees from before the start are known",
+        "a look-alike of a payee from before the start may be missed; --backfill helps",
+        ("ots_getApiLevel", []),
+    )
+    yield offered(
         "finality",
         "the node says which blocks are final",
         "finality is judged by depth",

@@ -45,8 +45,9 @@ def readiness(service: Served) -> Response:
     """Whether a transaction would be fully screened and sent. It is open, so it gives no detail."""
     checks: dict[str, Callable[[], object]] = {"store": lambda: service.store.get("chain_id")}
     if node := service.node:
-        deadline = time.monotonic() + _SECONDS_FOR_NODE
-        checks["node"] = lambda: as_number(node.request("eth_blockNumber", deadline=deadline))
+        checks["node"] = lambda: as_number(
+            node.request("eth_blockNumber", deadline=time.monotonic() + _SECONDS_FOR_NODE)
+        )
     problems = {*service.tasks.problems, *(["lists"] if service.lists.problems else [])}
     failing = [name for name in _VITAL_JOBS if name in problems]
     for name, check in checks.items():
