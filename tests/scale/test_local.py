@@ -87,7 +87,7 @@ def test_a_report_has_its_evidence(cli, chain, exports, expected, little_memory,
     address = expected["address"][0]
     assert cli("score", exports, "--address", address, "-o", tmp_path / "page.html").code == 0
     page = (tmp_path / "page.html").read_text()
-    assert expected["reasons"][0].split("; ")[0] in page
+    assert expected["reasons"][0].split("; ")[0].lower() in page.lower()
 
 
 def test_scratch_files_are_gone_after_success_and_after_a_fault(

@@ -3,10 +3,7 @@
 _LIKE_A_PRESALE = "it records its payer, though only the owner can be paid"
 
 MISSED = {
-    "approvals/whose_signature": "the operator's signature passes for the holder's",
     "bait/balance_that_cannot_be_withdrawn": _LIKE_A_PRESALE,
     "bait/presale": _LIKE_A_PRESALE,
 }
-FALSE_ALARMS = {
-    "delegations/to_a_sweeper_that_is_set_up_later": "the EntryPoint is taken for a thief",
-}
+FALSE_ALARMS = {}

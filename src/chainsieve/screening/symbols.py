@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from chainsieve.chain.networks import Network
 from chainsieve.chain.tokens import Token
@@ -14,6 +15,7 @@ _HOMOGLYPHS = str.maketrans(
 )
 
 
+@lru_cache(4096)
 def _skeleton(symbol: str) -> str:
     """What the eye takes a symbol for."""
     letters = unicodedata.normalize("NFKD", symbol).upper().translate(_HOMOGLYPHS)

@@ -21,6 +21,8 @@ CLAIMS = {
     "attack": "looks built to attack other contracts",
 }
 
+_PLAIN = "keeps-no-claim", "pulls-from-caller"  # True of much honest code too.
+
 Trust = Literal["deploys", "pays", "approves", "delegates", "buys"]
 
 
@@ -82,7 +84,9 @@ def code_hit(
     headlines = {f"{kind}-code": kind for kind in CLAIMS}
     for finding in assessment.findings:
         if (kind := headlines.get(finding.id)) in kinds and kind and is_flagged(finding):
-            details = tuple(other for other in assessment.findings if other.id not in headlines)
+            details = tuple(
+                other for other in assessment.findings if other.id not in (*headlines, *_PLAIN)
+            )
             # A Ponzi scheme's headline only repeats the claim. The others say what the code does.
             told = replace(assessment, findings=details if kind == PONZI else (finding, *details))
             hit = model_hit(told, finding.severity, address, f"{subject} {CLAIMS[kind]}")

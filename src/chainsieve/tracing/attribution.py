@@ -63,7 +63,10 @@ def attribute(
     debited, credited = np.split(ids, 2)
     debited[entries["debited"].is_null().to_numpy()] = _NO_POOL
     credited[entries["credited"].is_null().to_numpy()] = _NO_POOL
-    debits, credits, followed = (entries[c].to_numpy() for c in ("debit", "credit", "followed"))
+    # Polars gives read-only arrays at times, for which Numba would compile a second time.
+    debits, credits, followed = (
+        entries[column].to_numpy(writable=True) for column in ("debit", "credit", "followed")
+    )
     size, count = entries.height, len(first)
 
     before, after = np.zeros(size), np.zeros(size)
@@ -77,7 +80,7 @@ def attribute(
         steps = np.arange(size), debited, debits, before, credited, credits, np.ones(size)
     fractions, parents = np.zeros(size), np.zeros(size, np.int64)
     held, lost, main = np.zeros(count), np.zeros(count), np.zeros(count, np.int64)
-    sources = entries["mark"].fill_null(-1).cast(pl.Int64).to_numpy()
+    sources = entries["mark"].fill_null(-1).cast(pl.Int64).to_numpy(writable=True)
     _follow.sized(2 * size)(
         *steps, followed, sources, fractions, parents, held, lost, main, np.zeros(count)
     )
