@@ -142,8 +142,10 @@ def test_the_doctor_says_what_is_missing(relay, cli, tmp_path, home, request):
     assert not (home / "chainsieve.db").exists()
 
     request.getfixturevalue("listed")
-    relay.refused |= {"eth_simulateV1", "debug_traceCall", "trace_block"}
+    relay.refused |= {"eth_simulateV1", "debug_traceCall", "trace_block", "ots_getApiLevel"}
+    assert found["earlier payees"] == "ok"
     _, found = statuses()
+    assert found["earlier payees"] == "limited"
     assert (found["simulation"], found["traces"], found["list bad"]) == ("limited", "ok", "ok")
 
     (home / "lists/bad.json").write_text("{")
@@ -176,3 +178,10 @@ def test_lists_are_updated_on_schedule_and_their_age_is_a_metric(start, monkeypa
     metrics = guard.http.get("/metrics", headers={"authorization": f"Bearer {token}"}).text
     assert 'chainsieve_list_age_seconds{list="mew"}' in metrics
     assert "chainsieve_blocked_addresses 1.0" in metrics
+
+
+def test_models_are_changed_in_the_store_that_the_file_names(cli, home, tmp_path, monkeypatch):
+    (config := tmp_path / "chainsieve.toml").write_text('store = "named.db"')
+    monkeypatch.setenv("CHAINSIEVE_CONFIG", str(config))
+    assert cli("models", "reset").code == 0
+    assert (tmp_path / "named.db").exists() and not (home / "chainsieve.db").exists()
