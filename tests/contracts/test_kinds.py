@@ -13,8 +13,6 @@ from tests.chain.support import address
 from tests.contracts.compiled import TWINS, minimal_proxy, twin
 
 CASES = Path(__file__).with_name("cases")
-# Only the token model could tell this one, and it was not made to learn one example by heart.
-LEFT_TO_THE_MODEL = "NoSelling"
 
 
 def named(signature):
@@ -25,7 +23,7 @@ def evidence(assessment, name):
     return next((each.evidence for each in assessment.findings if each.id == name), None)
 
 
-@pytest.mark.parametrize("variant", sorted(set(TWINS["variant"]) - {LEFT_TO_THE_MODEL}))
+@pytest.mark.parametrize("variant", sorted(set(TWINS["variant"])))
 def test_every_build_gets_its_kind(variant, scorer):
     builds = TWINS.filter(variant=variant)
     as_delegate = builds["file"][0] == "Sweepers"

@@ -5,10 +5,17 @@ from pathlib import Path
 
 import polars as pl
 
+from chainsieve.contracts.analysis.behaviour import read_behaviour
 from chainsieve.contracts.analysis.signatures import BALANCE_OF, TRANSFER
 from chainsieve.contracts.judging import contract_rows
 from chainsieve.contracts.scorer import ContractScorer
 
+_POWERS = {
+    "GenerateToken": ["mint"],
+    "DestoryToken": ["rewrite"],  # As the data spells it.
+    "FreezeAccount": ["freeze"],
+    "DisableTransfer": ["pause", "limit", "freeze"],
+}
 _FLAGGED = pl.col("kind").is_not_null()
 
 
@@ -41,6 +48,9 @@ def show(data: Path, twins: pl.DataFrame) -> None:
         rows = judged(real("delegates_and_phishing"), as_delegate)
         print(f"as_delegate={as_delegate}:", _tally(rows, "label", "verdict", "kind"))
 
+    _show_powers(real("token_powers"))
+    old = judged(real("contracts").filter(label=0))
+    print(f"Old contracts that are no Ponzi scheme ({len(old)}):", _tally(old, "kind"))
     in_use = judged(real("in_use"))
     is_token = pl.Series([_is_token(code) for code in in_use["bytecode"]])
     for name, part in {
@@ -53,6 +63,16 @@ def show(data: Path, twins: pl.DataFrame) -> None:
         "address", "verdict", "reasons"
     ].rows():
         print(" ", address, verdict, reasons[:110])
+
+
+def _show_powers(tokens: pl.DataFrame) -> None:
+    found = [read_behaviour(code).token for code in tokens["bytecode"]]
+    acts = [token and [power.act.value for power in token.powers] for token in found]
+    tokens = tokens.with_columns(acts=pl.Series(acts, dtype=pl.List(pl.String))).drop_nulls("acts")
+    for label, wanted in _POWERS.items():
+        rows = tokens.filter(pl.col("backdoor").list.contains(label))
+        seen = rows["acts"].list.set_intersection(wanted).list.len() > 0
+        print(f"Tokens with {label}: power found in {seen.sum()} of {len(rows)}")
 
 
 def _is_token(code: bytes) -> bool:

@@ -27,7 +27,7 @@ MAX_LIBRARIES = 12
 NOT_FETCHED = "not-fetched"
 """The finding that a look-up failed. Such an assessment holds for the moment only."""
 
-_BATCH = 64
+_BATCH = 32
 # From here on the analysis alone would use up the interpreter's allowance.
 _BYTES_WORTH_COMPILING = 16_000
 

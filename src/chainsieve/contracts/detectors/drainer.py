@@ -30,10 +30,12 @@ def detect(behaviour: Behaviour, keyless: frozenset[int] = frozenset()) -> Detec
     if not behaviour.spends:
         return None
     takings = [spend for spend in behaviour.spends if _takes(spend, behaviour)]
-    if sure := [spend for spend in takings if _is_predatory(spend, behaviour)]:
-        if behaviour.is_small or _collects(behaviour):
-            return _detection(Verdict.HIGH, "the code is a drainer", sure)
-        return _detection(Verdict.ELEVATED, "the code can serve as a drainer", sure)
+    predatory = [spend for spend in takings if _is_predatory(spend, behaviour)]
+    if predatory and behaviour.is_small:
+        return _detection(Verdict.HIGH, "the code is a drainer", predatory)
+    # An exchange's custody contract gathers the tokens of its own deposit addresses.
+    if outward := [spend for spend in predatory if spend.recipient != Party.ITSELF]:
+        return _detection(Verdict.ELEVATED, "the code can serve as a drainer", outward)
     # A thief would not leave the door open to all. Address poisoners do, to send nothing.
     guarded = [spend for spend in takings if spend.caller.is_privileged]
     likely = [spend for spend in guarded if not is_conduit(spend, behaviour, keyless)]

@@ -104,8 +104,6 @@ def _is_plain_scheme(returns: Returns) -> bool:
     if returns.repays or returns.sells:
         return False
     interest = returns.interest
-    if interest and interest.message.tested_origins & w.SIGNER:
-        return False  # A server decides what is owed.
     personal = interest and interest.amount.origin & w.BY_CALLER
     return bool(returns.levels or (personal and (returns.mining or returns.commission)))
 
