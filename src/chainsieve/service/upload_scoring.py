@@ -36,7 +36,12 @@ def prepare(model: bytes, lists: AddressLists) -> None:
 
 
 def assess(
-    files: Sequence[Upload], addresses: Sequence[str], chain: Network | None, *, keep: bool
+    files: Sequence[Upload],
+    addresses: Sequence[str],
+    chain: Network | None,
+    *,
+    keep: bool,
+    drawn: bool,
 ) -> tuple[list[Assessment], History]:
     """The verdicts, and no more of the history than the service can handle at no cost."""
     history = seen_for(read_history(files, chain), addresses)
@@ -52,7 +57,10 @@ def assess(
         )
     if len(wanted) > MOST_ACCOUNTS:
         raise InputError(f"this export covers {len(wanted):,} accounts: name those to score")
-    return assess_accounts(history, wanted, *_scoring), _bounded(history, wanted)
+    assessments = assess_accounts(history, wanted, *_scoring)
+    if not (keep or drawn):
+        history = replace(history, transfers=history.transfers.clear())
+    return assessments, _bounded(history, wanted)
 
 
 def _why_empty(files: Sequence[Upload], history: History) -> str:

@@ -44,7 +44,13 @@ class UploadScorer:
         threading.Thread(target=prepare, name="uploads", daemon=True).start()
 
     def assess(
-        self, service: Service, files: Sequence[UploadFile], addresses: Sequence[str], *, keep: bool
+        self,
+        service: Service,
+        files: Sequence[UploadFile],
+        addresses: Sequence[str],
+        *,
+        keep: bool,
+        drawn: bool = True,
     ) -> tuple[list[Assessment], History]:
         if not self._places.acquire(blocking=False):
             raise ServiceError(f"{MOST_WAITING} uploads are waiting already: try again soon")
@@ -53,7 +59,9 @@ class UploadScorer:
                 self._prepare(service)
                 uploads = [Upload(f.filename or "the upload", f.file.read()) for f in files]
                 work, chain = upload_scoring.assess, _stated_network(service)
-                return self._child.call(work, uploads, list(addresses), chain, keep=keep)
+                return self._child.call(
+                    work, uploads, list(addresses), chain, keep=keep, drawn=drawn
+                )
         except OversizedError as error:
             raise TooLargeError(str(error)) from None
         except Exhausted:
@@ -81,10 +89,18 @@ def warm_up(service: Service) -> None:
 
 
 def assess_uploads(
-    service: Service, files: Sequence[UploadFile], addresses: Sequence[str], *, keep: bool = False
+    service: Service,
+    files: Sequence[UploadFile],
+    addresses: Sequence[str],
+    *,
+    keep: bool = False,
+    drawn: bool = True,
 ) -> tuple[list[Assessment], History]:
-    """Score the exports. With `keep`, their owner's history replaces the stored one."""
-    assessments, history = _scorer.assess(service, files, addresses, keep=keep)
+    """Score the exports. With `keep`, their owner's history replaces the stored one.
+
+    Unless it is kept or `drawn`, the history comes without its transfers.
+    """
+    assessments, history = _scorer.assess(service, files, addresses, keep=keep, drawn=drawn)
     if keep:
         _keep(service, history)
     return assessments, history

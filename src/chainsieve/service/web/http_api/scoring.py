@@ -72,7 +72,7 @@ def score_histories(
     """Score export files, in any layout that `chainsieve score` reads."""
     if keep:
         require(user, Role.REVIEWER)
-    assessments, history = assess_uploads(service, files, address or (), keep=keep)
+    assessments, history = assess_uploads(service, files, address or (), keep=keep, drawn=False)
     scored = list(map(Scored.model_validate, assessments))
     return ScoredAccounts(items=scored, notes=list(history.notes))
 
