@@ -7,12 +7,14 @@ import time
 import pytest
 
 from chainsieve.contracts.samples import sample
+from chainsieve.errors import ServiceError
 from chainsieve.models.files import shipped_model
 from chainsieve.models.model import Thresholds
 from chainsieve.service.models.versions import promote
 from chainsieve.service.store import tables
 from chainsieve.service.store.histories import stored_history
 from chainsieve.service.store.retention import Retention, prune
+from chainsieve.service.watcher.progress import StallDetector
 from tests.chain.support import ETHER, address, calldata, hash_of, look_alike_of
 from tests.explorer.fake import FakeExplorer
 from tests.service.support import eventually
@@ -297,3 +299,9 @@ def test_pruning_keeps_labelled_histories_and_waiting_holds(chain, listed, start
     assert sizes() == [1, 2, 0, 0, 0, 1]
     chain.send(alice, BOB, 1)
     guard.catch_up(chain)
+
+
+def test_a_node_far_behind_the_store_is_a_stall():
+    StallDetector(12).check(300, 299, None)
+    with pytest.raises(ServiceError, match="far behind"):
+        StallDetector(12).check(300, 2, None)

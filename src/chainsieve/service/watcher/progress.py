@@ -18,10 +18,15 @@ class StallDetector:
         self._since = time.monotonic()
 
     def check(self, position: int | None, head: int, problem: str | None) -> None:
-        """Raises `ServiceError` if the watcher is behind and fails, stands still or is far back."""
+        """Raises `ServiceError` if the watcher is stuck, or it or the node is far back."""
         now, behind = time.monotonic(), 1 if position is None else head - position
         if behind <= 0 or position != self._position:
             self._position, self._since = position, now
+        if -behind * self._block_seconds > _MOST_SECONDS_BEHIND:
+            raise ServiceError(
+                "the node is far behind the stored blocks: let it sync, or give another --store "
+                "if its chain was reset"
+            )
         if behind <= 0:
             return
         patience = max(_STALL_SECONDS, _STALL_BLOCKS * self._block_seconds)
