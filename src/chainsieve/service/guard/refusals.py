@@ -61,7 +61,8 @@ def of_hold(decision: Decision, hold: HoldSummary, nonce: int) -> Refusal:
     state = HoldState(hold.state)
     if state is HoldState.HELD:
         until = datetime.fromtimestamp(hold.expires, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        cancel = f"To cancel it, send 0 ETH to your own address with nonce {nonce}."
+        coin = decision.case.network.coin
+        cancel = f"To cancel it, send 0 {coin} to your own address with nonce {nonce}."
         if decision.request.transaction is None:
             cancel = "To cancel it, send another user operation with its nonce."
         message = (
