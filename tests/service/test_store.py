@@ -55,6 +55,17 @@ def test_any_text_can_be_stored(location):
         ]
 
 
+@pytest.mark.parametrize("count", [0, 1, 20, 67])
+def test_rows_are_stored_and_found_however_many(location, count):
+    rows = [(f"job {number}", "ab"[number % 2], number) for number in range(count)]
+    with Store(location) as store:
+        with store.writing() as connection:
+            store.insert_rows(connection, tables.leases, tables.leases.c.keys(), rows)
+        sql = "SELECT a, b, expires FROM wanted CROSS JOIN leases WHERE name = a AND holder = b"
+        found = store.look_up_each(sql, [row[:2] for row in rows] * 2)
+    assert sorted(found) == sorted(rows)
+
+
 def test_a_store_from_a_newer_release_is_left_alone(location):
     with Store(location) as store, store.writing() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = 'future'")

@@ -150,7 +150,8 @@ def add_block(store: Store, record: BlockRecord, lists: AddressLists, *, followi
 
 
 def _hash_of(connection: sa.Connection, number: int) -> str | None:
-    return connection.scalar(_HASH, {"number": number})
+    found: str | None = connection.scalar(_HASH, {"number": number})
+    return found
 
 
 def _move_on(store: Store, connection: sa.Connection, block: Block) -> bool:

@@ -1,6 +1,5 @@
 """Column types, and the forms in which values are stored."""
 
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -11,6 +10,8 @@ from chainsieve.findings import Finding
 
 def storable(text: str) -> str:
     """Without NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot hold."""
+    if text.isascii() and "\0" not in text:
+        return text
     return text.replace("\0", "\N{REPLACEMENT CHARACTER}").encode(errors="replace").decode()
 
 
@@ -23,14 +24,19 @@ def _storable_tree(value: Any) -> Any:
 
 
 def to_json(value: object) -> str:
-    with suppress(UnicodeEncodeError):
-        if b"\\u0000" not in (encoded := msgspec.json.encode(value, enc_hook=_plain)):
+    try:
+        if b"\\u0000" not in (encoded := _ENCODER.encode(value)):
             return encoded.decode()
+    except UnicodeEncodeError:
+        pass
     return msgspec.json.encode(_storable_tree(msgspec.to_builtins(value, enc_hook=_plain))).decode()
 
 
 def _plain(scalar: Any) -> Any:
     return scalar.item()  # A model's evidence has NumPy's scalars.
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=_plain)
 
 
 def findings_from(stored: Any) -> tuple[Finding, ...]:

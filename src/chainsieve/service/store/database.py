@@ -28,6 +28,7 @@ AlertHook = Callable[[sa.Connection, str, Sequence[int]], None]
 
 _IDLE_READERS = 10
 _CHUNK = 2000
+_FEW_KEYS, _KEY_STEP = 8, 50
 _ROWS_TOGETHER = 20
 _ROW_FAULTS = sa.exc.DataError, sa.exc.IntegrityError, OverflowError, UnicodeEncodeError
 _MIGRATION_LOCK = 0x636861696E
@@ -182,11 +183,15 @@ class Store:
     def look_up_each(
         self, sql: str, keys: Iterable[tuple[Any, ...]], within: sa.Connection | None = None
     ) -> list[Any]:
-        """A query that reads the distinct keys from the table `wanted`, in columns `a` and `b`."""
+        """A query that reads the distinct keys from the table `wanted`, in columns `a` and `b`.
+
+        It must match no null key: those fill long lists up, so that their SQL is compiled once.
+        """
         rows: list[Any] = []
         for some in chunks(list(dict.fromkeys(keys))):
-            width, parameters = len(some[0]), tuple(chain.from_iterable(some))
-            values = ",".join([f"({','.join('?' * width)})"] * len(some))
+            width, spare = len(some[0]), -len(some) % _KEY_STEP if len(some) > _FEW_KEYS else 0
+            parameters = (*chain.from_iterable(some), *[None] * (width * spare))
+            values = ",".join([f"({','.join('?' * width)})"] * (len(some) + spare))
             query = f"WITH wanted({','.join('ab'[:width])}) AS (VALUES {values}) {sql}"
             if within is None:
                 rows += self.look_up(query, *parameters)

@@ -71,7 +71,7 @@ def held_before(store: Store, senders: Iterable[str]) -> dict[str, list[str]]:
     """For each waiting hold of these senders, the holds that must go first, in order."""
     sql = """SELECT sender, nonce_key, nonce, hash FROM wanted CROSS JOIN holds
         WHERE sender = a AND state || '' = 'held'"""
-    before = {}
+    before: dict[str, list[str]] = {}
     for _, sequence in groupby(sorted(store.look_up_each(sql, zip(senders))), lambda row: row[:2]):
         rows = list(sequence)
         before |= {row[3]: [other[3] for other in rows if other[2] < row[2]] for row in rows}
