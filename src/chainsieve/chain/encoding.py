@@ -6,6 +6,7 @@ from sha3 import keccak_256
 
 from chainsieve.errors import InputError
 
+_WORD_LIMIT = 1 << 256
 _HARMLESS_BYTES = 2048
 _MOST_DEPTH = 8
 _MOST_COPIED = 1 << 29
@@ -29,7 +30,7 @@ def from_hex(text: str) -> bytes:
 def quantity(value: str | int) -> int:
     """A number as nodes write it, in hex, or as client libraries save it, in decimal."""
     number = value if isinstance(value, int) else int(value, 16 if value[:2] == "0x" else 10)
-    if not 0 <= number < 1 << 256:
+    if not 0 <= number < _WORD_LIMIT:
         raise ValueError("a quantity does not fit 256 bits")
     return number
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tomllib
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -26,6 +27,16 @@ _GENERAL_ACTIONS = {
     Verdict.ELEVATED: Action.WARN,
     Verdict.HIGH: Action.HOLD,
 }
+
+
+_Kind = tuple[frozenset[Act], bool, bool]
+
+
+def _kind(case: Case) -> _Kind:
+    """Its acts, whether contracts moved or approved anything, and whether it is mined."""
+    did = case.effects
+    eventful = did is not None and bool(did.movements or did.nfts or did.inner or did.approvals)
+    return case.acts, eventful, case.is_mined
 
 
 class _Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,24 +103,27 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
 
     def rules_for(self, case: Case) -> list[tuple[Rule, Settings]]:
         """The active rules that could fire on the case."""
-        effects = case.effects
-        eventful = effects is not None and bool(
-            effects.movements or effects.nfts or effects.inner or effects.approvals
-        )
-        key = case.acts, eventful, case.is_mined
+        key = acts, eventful, is_mined = _kind(case)
         if (found := self._by_case.get(key)) is None:
             found = self._by_case[key] = [
                 (rule, settings)
                 for rule, settings in self.active_rules
-                if rule.judges_mined or not case.is_mined
+                if rule.judges_mined or not is_mined
                 if rule.acts is None
-                or not case.acts.isdisjoint(rule.acts)
+                or not acts.isdisjoint(rule.acts)
                 or (eventful and rule.reads_effects)
             ]
         return found
 
+    def cases_by_rule(self, cases: Iterable[Case]) -> list[tuple[Rule, Settings, list[Case]]]:
+        """The same for many cases. A rule stands once for each kind of case."""
+        alike: dict[_Kind, list[Case]] = {}
+        for case in cases:
+            alike.setdefault(_kind(case), []).append(case)
+        return [(*active, some) for some in alike.values() for active in self.rules_for(some[0])]
+
     @cached_property
-    def _by_case(self) -> dict[tuple[frozenset[Act], bool, bool], list[tuple[Rule, Settings]]]:
+    def _by_case(self) -> dict[_Kind, list[tuple[Rule, Settings]]]:
         return {}
 
     def can_stop(self, rule: Rule) -> bool:

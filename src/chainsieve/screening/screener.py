@@ -102,13 +102,15 @@ class Screener:
             request, effects = Request.of(tx), block.outcomes.get(tx.hash) or Effects()
             about = request, request.intents, setting.moment, setting.lists, network
             cases.append(Case(*about, effects, is_mined=True, facts=facts))
-        applying = [(case, policy.rules_for(case)) for case in cases]
+        applying = policy.cases_by_rule(cases)
         for needs_of in attrgetter("needs"), attrgetter("needs_next"):
-            questions: set[Question] = set()
-            for case, rules in applying:
-                for rule, settings in rules:
-                    if needs := needs_of(rule):
-                        questions.update(needs(case, settings))
+            questions = {
+                question
+                for rule, settings, some in applying
+                if (needs := needs_of(rule))
+                for case in some
+                for question in needs(case, settings)
+            }
             answers.stored |= self._answers(questions - answers.stored.keys())
         for case in cases:
             decision = judge(case, policy)
