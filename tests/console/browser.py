@@ -45,7 +45,8 @@ def cut_off(page):
     return page.evaluate(
         """() => [...document.querySelectorAll("main :is(a, span).mono")].filter((text) => {
             const last = [...text.getClientRects()].at(-1);
-            const frame = (text.closest(".flow li > div, .card") ?? document.body).getBoundingClientRect();
-            return text.checkVisibility() && (last.right > frame.right + 1 || last.bottom > frame.bottom + 1);
+            const frame = text.closest(".flow li > div, .card, main").getBoundingClientRect();
+            const overhang = Math.max(last?.right - frame.right, last?.bottom - frame.bottom);
+            return text.checkVisibility() && overhang > 1;
         }).map((text) => text.textContent)"""
     )

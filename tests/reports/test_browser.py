@@ -17,8 +17,8 @@ THEFT = "0xf488a1c0fdd3502d8bb0a4679687367b1709faa6"
 _UNHEADED_FIGURES = """() => [...document.querySelectorAll("td.num")].filter((cell) =>
     cell.checkVisibility() && !cell.closest("table").tHead.checkVisibility()
     && getComputedStyle(cell, "::before").content === "none").length"""
-_PLOT_SCALES = """() => [...document.querySelectorAll("main img, .plot svg")].map((plot) =>
-    plot.getBoundingClientRect().width / (plot.naturalWidth ?? plot.viewBox.baseVal.width))"""
+_PLOT_SCALES = """() => [...document.images].map((plot) =>
+    plot.getBoundingClientRect().width / plot.naturalWidth)"""
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_contract_report_names_its_contract_and_its_model(report):
     [
         ("trace", "synthetic-theft.csv", "--address", THEFT),
         ("audit", "synthetic-accounts.csv"),
-        ("drift", "synthetic-accounts.csv", "--time", "date", "--period", "month"),
+        ("walk-forward", "synthetic-accounts.csv", "--time", "date", "--period", "quarter"),
     ],
     ids=lambda arguments: arguments[0],
 )

@@ -9,8 +9,8 @@ import polars as pl
 from chainsieve.reports.about import About
 from chainsieve.reports.page import render
 
-_WIDTH, _HEIGHT = 1000, 200
-_MOST_TICKS = 10
+_HEIGHT = 200
+_MOST_TICKS = 6
 _LINES = {"fraud_precision": "in", "fraud_recall": "out", "fraud_f1": "low"}
 
 
@@ -19,13 +19,12 @@ def over_time_report(rows: pl.DataFrame, files: Sequence[str], recipe: str | Non
     rows = rows.with_columns(
         pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M").str.strip_suffix(" 00:00")
     )
-    step = _WIDTH / rows.height
+    step = 100 / rows.height
     periods = rows.with_columns(x=(pl.int_range(pl.len()) + 0.5) * step).to_dicts()
     title = f"{'Walk-forward test on' if recipe else 'Drift in'} {', '.join(files)}"
     return render(
         "over_time.html",
         About(title, files=files, models=[recipe] if recipe else []),
-        width=_WIDTH,
         height=_HEIGHT,
         step=step,
         periods=periods,
