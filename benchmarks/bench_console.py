@@ -1,6 +1,6 @@
 """The console and the API over a large synthetic SQLite store.
 
-Building it takes a few minutes and 5 GB. CHAINSIEVE_BENCH_STORE names a file to keep it in.
+CHAINSIEVE_BENCH_STORE names a file to keep it in.
 """
 
 import http.client
@@ -17,10 +17,13 @@ from urllib.parse import urlencode
 
 from benchmarks.harness import Figure
 from benchmarks.serving import served
-from chainsieve.models.files import shipped_model
+from chainsieve.service.store import accounts, transfers
 from chainsieve.service.store.database import Store
+from chainsieve.sources.transfers import Transfer
 
-ALERTS, TRANSFERS, ACCOUNTS = 1_000_000, 10_000_000, 500_000
+ALERTS, TRANSFERS, ACCOUNTS = 200_000, 100_000, 5_000
+
+_BATCH = 10_000
 
 
 def _address(number):
@@ -35,15 +38,9 @@ def _sql_address(expression):
 # that a common value meets a rare one, which is the hard case for an index.
 _HASH = "printf('0x%064x', i)"
 _PARTY = _sql_address(f"iif(i % 10 = 0, 0, i * 7919 % {ACCOUNTS})")
-_FINDINGS = """'[{"id": "x", "severity": "high", "sentence": "made up", "evidence": {}}]'"""
+_FINDINGS = f"""json_array(json_object('id', 'x', 'severity', 'high', 'sentence', 'made up',
+    'evidence', json_object('address', {_PARTY})))"""
 _ROWS = {
-    "transfers": (
-        TRANSFERS,
-        f"""i, {_HASH}, 1700000000 + i / 20, 'normal',
-        {_sql_address(f"i * 104729 % {ACCOUNTS - 9}")}, {_PARTY},
-        (i % 997 + 1) || '000000000000000', 18, 'ETH', NULL, i / 200, NULL, i / {ACCOUNTS},
-        0, 0, 0""",
-    ),
     "alerts": (
         ALERTS,
         f"""i, i, :now - ({ALERTS} - i) * 2,
@@ -51,37 +48,51 @@ _ROWS = {
         iif(i % 2, 'elevated', 'high'), {_PARTY}, {_HASH}, i / 200,
         iif(i < 60, 'retracted', iif(i % 4 = 0, 'pending', 'final')), 'block', 'a made-up finding',
         json_object('address', {_PARTY}), 'rule',
-        CASE i % 97 WHEN 0 THEN 'confirmed' WHEN 1 THEN 'overturned' END, NULL, NULL, NULL""",
-    ),
-    "accounts": (
-        ACCOUNTS,
-        f"""{_sql_address("i - 1")}, 1, iif(i = 1, {TRANSFERS // 10}, 40), 1, :now, 0, 40, 1, NULL,
-        'low', i % 101 / 200.0, {_FINDINGS}, :model, :now - i * 7919 % {ACCOUNTS}""",
+        CASE i % 97 WHEN 0 THEN 'confirmed' WHEN 1 THEN 'overturned' END, NULL, NULL, NULL,
+        '', {_PARTY}, NULL""",
     ),
     "contracts": (
-        200_000,
+        50_000,
         f"""i, {_sql_address("i + 1e9")}, {_PARTY}, {_HASH}, i, :now, 0,
-        iif(i < 99, 'high', 'low'), 0.1, {_FINDINGS}, 'model', :now""",
+        iif(i < 99, 'high', 'low'), 0.1, {_FINDINGS}, 'model', :now, ''""",
     ),
     "holds": (
         50_000,
         f"""i, printf('0x%064x', i + 1e9), {_PARTY}, i, '', '', '[]', 'pays someone', 'high',
         {_FINDINGS}, iif(i % 10, 'released', 'held'), :now, :now + 3e7, iif(i % 10, :now, NULL),
-        NULL, NULL""",
+        NULL, NULL, NULL, NULL, ''""",
     ),
     "decisions": (
         ALERTS,
         f"""i, :now, {_HASH}, {_PARTY}, 'forward', 'forward', 'low', '[]', '', 'guard', NULL,
-        'policy', 'model', 'model'""",
+        'policy', 'model', 'model', NULL""",
     ),
     "labels": (10_000, f"i, {_sql_address('i')}, i % 2, 'reviewer', NULL, :now"),
     "activity": (175_000, "(:now / 3600 - i / 20) * 3600, 'alerts:' || (i % 20), 9"),
 }
 
 
+def _transfer(i):
+    sender, recipient = i * 104729 % (ACCOUNTS - 9), i * 7919 % ACCOUNTS if i % 10 else 0
+    parties, value = (_address(sender), _address(recipient)), str((i % 997 + 1) * 10**15)
+    return Transfer(f"0x{i:064x}", 1_700_000_000 + i, "normal", *parties, value, block=i // 200)
+
+
+def _add_transfers(store):
+    for block, start in enumerate(range(1, TRANSFERS, _BATCH), start=1):
+        rows = list(map(_transfer, range(start, start + _BATCH)))
+        weighed = list(zip(rows, transfers.weights_of(rows, store.network), strict=True))
+        counts = transfers.counts_of((row.sender, row.recipient, *both) for row, both in weighed)
+        with store.writing() as connection:
+            touched = accounts.touch(store, connection, counts, (), block)
+            ids = {address: id_ for address, (id_, _) in touched.items()}
+            transfers.add_transfers(store, connection, block, weighed, ids, [])
+
+
 def _build(path):
-    Store(path).close()
-    values = {"now": int(time.time()), "model": shipped_model("accounts").id}
+    with Store(path) as store:
+        _add_transfers(store)
+    values = {"now": int(time.time())}
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         db.executescript(
             "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-900000"
@@ -131,9 +142,9 @@ def _alert_filters():
 def run():
     pages = [
         *("/", "/holds", "/alerts", "/alerts?before=500", "/contracts", "/contracts?verdict=high"),
-        *("/overview", "/labels", "/lists", "/models", "/settings", "/check"),
+        *("/overview", "/labels", "/lists", "/models", "/settings", "/check", "/watched"),
         *(f"/address/{_address(number)}" for number in (0, 4321)),
-        *(f"/transaction/0x{number:064x}" for number in (777_770, 9_000_001)),
+        *(f"/transaction/0x{number:064x}" for number in (77_770, 199_001)),
     ]
     calls = [f"/api/v1/alerts?{query}" for query in _alert_filters()]
     calls += [
@@ -157,6 +168,7 @@ def run():
                 )
                 shown = re.sub(r"0x\w+", "0x…", slowest)
                 yield Figure(f"Slowest {name}, `{shown}`", times[slowest], "ms")
-            known = [get(f"/api/v1/addresses/{_address(n)}") for n in range(1, ACCOUNTS, 600)]
+            asked = [f"/api/v1/addresses/{_address(n)}" for n in range(1, ACCOUNTS, 50)]
+            known = [get(target) for target in asked * 5][len(asked) :]  # The first round scores.
             yield Figure("A known address over HTTP, median", statistics.median(known), "ms")
             yield Figure("The same, p99", statistics.quantiles(known, n=100)[98], "ms")

@@ -15,6 +15,10 @@ from chainsieve.sources.transfers import Transfer
 from tests.explorer.fake import address
 
 ETHER = 10**18
+PAGES = [
+    *("/", "/holds", "/alerts", "/contracts", "/check", "/trace", "/overview"),
+    *("/lists", "/watched", "/labels", "/models", "/settings"),
+]
 MARKUP = '=1+1"><img src=x>'
 """Text that would do something in a page or a spreadsheet."""
 

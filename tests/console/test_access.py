@@ -8,18 +8,17 @@ import httpx
 from chainsieve.service.options import Options
 from chainsieve.service.server import announce, running
 from chainsieve.service.web.access import middleware, tokens
-from tests.console.support import hash_
+from tests.console.support import PAGES, hash_
 from tests.explorer.fake import address
 from tests.service.support import eventually
 
 OWN_PAGE = {"sec-fetch-site": "same-origin"}
 LABEL = f"/api/v1/labels/{address(1)}"
-PAGES = "/ /holds /alerts /contracts /check /overview /labels /lists /models /settings".split()  # noqa: SIM905
-ONLY_ASKING = ("/addresses", "/histories", "/bytecode", "/transactions", "/requests")
+ONLY_ASKING = ("/addresses", "/histories", "/bytecode", "/transactions", "/requests", "/trace")
 
 
 def operations(web):
-    examples = {"address": address(1), "hash": hash_(1), "id": 1, "name": "x"}
+    examples = {"address": address(1), "hash": hash_(1), "id": 1, "version": 1, "name": "x"}
     examples |= {"kind": "allow", "subject": "accounts"}
     for path, methods in web.get("/openapi.json")["paths"].items():
         yield from ((method.upper(), path.format(**examples)) for method in methods)
@@ -50,7 +49,7 @@ def test_every_page_opens_on_an_empty_store(web):
 
 def test_a_read_only_token_changes_nothing(web):
     changes = [(m, p) for m, p in operations(web) if m != "GET" and not p.endswith(ONLY_ASKING)]
-    forms = [f"/holds/{hash_(1)}", "/alerts/1", f"/address/{address(1)}", "/models"]
+    forms = [f"/holds/{hash_(1)}", "/alerts/1", f"/address/{address(1)}", "/models", "/watched"]
     assert len(changes) > 10
     for method, path in [*changes, *(("POST", path) for path in forms)]:
         assert web.reader.request(method, path).status_code == 403, path

@@ -8,11 +8,7 @@ from chainsieve.contracts.samples import sample
 from tests.chain.support import ETHER
 from tests.console.browser import PHONE, cut_off, fits
 from tests.console.scenes import busy_day, catch_up
-from tests.console.support import MARKUP, alert
-
-PAGES = (
-    "/ /holds /alerts /contracts /check /trace /overview /lists /watched /labels /models /settings"
-)
+from tests.console.support import MARKUP, PAGES, alert
 
 
 def test_an_analyst_follows_a_theft_and_helps_a_victim(serve, chain, visit):
@@ -77,7 +73,7 @@ def test_outside_text_stays_text_and_every_page_fits_a_phone(serve, chain, visit
         heights = "buttons => buttons.map(each => each.offsetHeight || 44)"
         assert min(page.locator("button").evaluate_all(heights)) >= 44, path
 
-    for path in PAGES.split():
+    for path in PAGES:
         look_at(path)
     day = busy_day(web, chain, symbol=MARKUP)
     alert(web.store, 1, sentence=MARKUP)
