@@ -58,7 +58,7 @@ _ROWS = {
     ),
     "holds": (
         50_000,
-        f"""i, printf('0x%064x', i + 1e9), {_PARTY}, i, '', '', '[]', 'pays someone', 'high',
+        f"""i, printf('0x%064x', i + 1e9), {_sql_address("i / 100")}, i, '', '', '[]', 'pays someone', 'high',
         {_FINDINGS}, iif(i % 10, 'released', 'held'), :now, :now + 3e7, iif(i % 10, :now, NULL),
         NULL, NULL, NULL, NULL, ''""",
     ),
@@ -67,7 +67,7 @@ _ROWS = {
         f"""i, :now, {_HASH}, {_PARTY}, 'forward', 'forward', 'low', '[]', '', 'guard', NULL,
         'policy', 'model', 'model', NULL""",
     ),
-    "labels": (10_000, f"i, {_sql_address('i')}, i % 2, 'reviewer', NULL, :now"),
+    "labels": (10_000, f"i, {_sql_address('i + 2e9')}, i % 2, 'reviewer', NULL, :now"),
     "activity": (175_000, "(:now / 3600 - i / 20) * 3600, 'alerts:' || (i % 20), 9"),
 }
 
@@ -161,7 +161,7 @@ def run():
             _build(path)
         with _served(path, folder) as get:
             for name, targets in ("page", pages), ("list call", calls):
-                times = {t: statistics.median(get(t) for _ in range(5)) for t in targets}
+                times = {t: statistics.median(get(t) for _ in range(3)) for t in targets}
                 slowest = max(times, key=times.get)
                 yield Figure(
                     f"Median of {len(times)} {name}s", statistics.median(times.values()), "ms"
@@ -169,6 +169,6 @@ def run():
                 shown = re.sub(r"0x\w+", "0x…", slowest)
                 yield Figure(f"Slowest {name}, `{shown}`", times[slowest], "ms")
             asked = [f"/api/v1/addresses/{_address(n)}" for n in range(1, ACCOUNTS, 50)]
-            known = [get(target) for target in asked * 5][len(asked) :]  # The first round scores.
+            known = [get(target) for target in asked * 3][len(asked) :]  # The first round scores.
             yield Figure("A known address over HTTP, median", statistics.median(known), "ms")
             yield Figure("The same, p99", statistics.quantiles(known, n=100)[98], "ms")

@@ -50,7 +50,7 @@ def address_page(address: AddressInPath, request: Request, service: Served) -> R
         assessment=assessment,
         harm=[finding for finding in assessment.findings if finding.id in _HARM_DONE],
         notes=history.notes,
-        exposure=_exposure(service, history),
+        exposure=_exposure(service, address, history),
         activity=activity(history, address, service.lists),
         contract=queries.ContractQuery(address=address).first(store),
         label=queries.LabelQuery(address=address).first(store),
@@ -62,13 +62,15 @@ def address_page(address: AddressInPath, request: Request, service: Served) -> R
     )
 
 
-def _exposure(service: Service, history: History) -> list[dict[str, Any]]:
+def _exposure(service: Service, address: str, history: History) -> list[dict[str, Any]]:
     """Measured on the same transfers and lists as the verdict."""
     if history.transfers.is_empty():
         return []
-    wider, hubs = with_surroundings(service.store, history)
+    account, wider, hubs = service.accounts.find(address), history, set[str]()
+    if account.fetched or account.hops is not None:  # No other is near a listed party.
+        wider, hubs = with_surroundings(service.store, history)
     lists = stopping_at(service.accounts.seeds.current(), service.store, hubs)
-    rows = exposure_table(wider.transfers, lists, history.network, history.owners)
+    rows = exposure_table(wider.transfers, lists, history.network, [address])
     gravity = pl.col("severity").replace_strict({"high": 0, "elevated": 1}, default=2)
     return rows.sort(gravity, -pl.col("dollars")).to_dicts()
 
