@@ -58,8 +58,9 @@ _ROWS = {
     ),
     "holds": (
         50_000,
-        f"""i, printf('0x%064x', i + 1e9), {_sql_address("i / 100")}, i, '', '', '[]', 'pays someone', 'high',
-        {_FINDINGS}, iif(i % 10, 'released', 'held'), :now, :now + 3e7, iif(i % 10, :now, NULL),
+        f"""i, printf('0x%064x', i + 1e9), {_sql_address("i / 100")}, i, '', '', '[]',
+        'pays someone', 'high', {_FINDINGS},
+        iif(i % 10, 'released', 'held'), :now, :now + 3e7, iif(i % 10, :now, NULL),
         NULL, NULL, NULL, NULL, ''""",
     ),
     "decisions": (
