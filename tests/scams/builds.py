@@ -12,6 +12,7 @@ _BUILDS = (
     (["Assets", "Evasion", "Trading", "Delegates"], {"optimize": False}),
     (["Offerings", "Delegates", "Agents"], {"viaIR": True}),
     (["Trading", "Launches"], {"evmVersion": "london"}),
+    (["Delegates", "Trading", "Services", "Traps", "Wallets", "Swaps"], {"optimize": True}),
 )
 
 

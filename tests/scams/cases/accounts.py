@@ -1,6 +1,6 @@
 """The same frauds through a Safe, an EIP-7702 batch, `wallet_sendCalls` and a user operation."""
 
-from tests.chain.support import ETHER
+from tests.chain.support import ETHER, look_alike_of
 from tests.scams import messages
 from tests.scams.pairs import pair
 from tests.scams.uniswap_v3 import UniswapV3
@@ -113,3 +113,39 @@ def batch_that_wraps_and_swaps(world, user, scam):
     )
     wrapping = call(world.weth, "deposit()", value=ETHER), approve(world.weth, v3.router, ETHER)
     return world.signed(user, world.batch(user, *wrapping, swap))
+
+
+@pair
+def safe_module(world, user, scam):
+    safe, module = world.safe(user), world.deploy("RescueModule" if scam else "AllowanceModule")
+    return messages.safe_transaction(user, safe, call(safe, "enableModule(address)", module))
+
+
+@pair
+def safe_pays_a_look_alike(world, user, scam):
+    safe, supplier = world.safe(user), world.user().address
+    (earlier,) = world.through_safe(user, safe, Call(supplier, value=ETHER))["params"]
+    world.run(user, Call(safe, bytes.fromhex(earlier["data"][2:])))
+    payees = world.user().address, look_alike_of(supplier, 4, 4) if scam else supplier
+    payments = [call(world.coin, "transfer(address,uint256)", to, HELD // 4) for to in payees]
+    return world.through_safe(user, safe, *payments)
+
+
+@pair
+def operation_that_zaps(world, user, scam):
+    helper = world.deploy("CrookedZap" if scam else "FairZap", "address", world.router)
+    made = call(helper, "zapIn(address)", world.coin, value=ETHER)
+    return world.operation(user, world.account(user), made)
+
+
+@pair
+def calls_that_approve_spend_and_revoke(world, user, scam):
+    if scam:
+        check = world.deploy("WalletCheck")
+        made = call(check, "validate(address,address)", world.coin, world.blank())
+    else:
+        stream = world.coin, world.user().address, HELD
+        made = call(world.deploy("Streams"), "create(address,address,uint256)", *stream)
+    return send_calls(
+        user, approve(world.coin, made.to, HELD), made, approve(world.coin, made.to, 0)
+    )

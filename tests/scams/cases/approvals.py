@@ -4,7 +4,7 @@ from tests.chain.support import ETHER, UNLIMITED, calldata
 from tests.scams import messages
 from tests.scams.pairs import pair
 from tests.scams.uniswap_v3 import UniswapV3
-from tests.scams.world import HELD, PERMIT2, approve, call
+from tests.scams.world import HELD, PERMIT2, Call, approve, call
 from tests.simulation.support import FOREVER
 
 
@@ -119,4 +119,46 @@ def permit_to_a_delegated_wallet(world, user, scam):
         if scam
         else world.deploy("Lender", "address", world.coin)
     )
+    return messages.permit(user, world.coin, spender, HELD)
+
+
+@pair
+def funded_blank_or_billing(world, user, scam):
+    spender = world.blank() if scam else world.deploy("Billing")
+    if scam:
+        world.run(world.wallet(), Call(spender, value=ETHER // 1000))
+    return approve(world.coin, spender, 120 * ETHER)
+
+
+@pair
+def roles_or_streams(world, user, scam):
+    return approve(
+        world.coin, world.deploy("Crew") if scam else world.clone(world.deploy("Streams"))
+    )
+
+
+@pair
+def whose_forwarder(world, user, scam):
+    forwarder = world.user().address if scam else world.deploy("Relay")
+    return approve(world.coin, world.deploy("RelayedPayments", "address", forwarder))
+
+
+@pair
+def public_multicall_or_executor(world, user, scam):
+    return approve(world.coin, world.deploy("PublicMulticall" if scam else "ExecutorRouter"))
+
+
+@pair
+def whose_transfer_manager(world, user, scam):
+    if scam:
+        return _operator(
+            world, user, world.deploy("TransferManager", "address", world.user().address)
+        )
+    manager = world.chain.call(world.deploy("ManagedMarket"), calldata("manager()"))
+    return _operator(world, user, "0x" + manager[12:].hex())
+
+
+@pair
+def permit_to_a_relayer(world, user, scam):
+    spender = world.deploy("LaxPayments" if scam else "SignedPayments")
     return messages.permit(user, world.coin, spender, HELD)

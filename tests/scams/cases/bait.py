@@ -143,3 +143,42 @@ def nft_upgrade(world, user, scam):
     contract = world.deploy("Reveal" if scam else "NftStaking")
     world.run(user, call(world.art, "setApprovalForAll(address,bool)", contract, True))
     return call(contract, "evolve(address,uint256)", world.art, world.nft(user.address))
+
+
+@pair
+def trading_bot_or_invoice(world, user, scam):
+    if scam:
+        return call(world.deploy("ArbitrageBot"), "start()", value=ETHER)
+    invoice = b"order 1042", world.user().address
+    return call(world.deploy("Checkout"), "payInvoice(bytes32,address)", *invoice, value=ETHER)
+
+
+@pair
+def release_fee_or_membership(world, user, scam):
+    if scam:
+        return call(world.deploy("ReleaseFee"), "unlock()", value=24 * ETHER // 100)
+    return call(world.deploy("Membership"), "renew(uint256)", 12, value=24 * ETHER // 100)
+
+
+@pair
+def validation_or_vested_sale(world, user, scam):
+    if scam:
+        check = world.deploy("WalletCheck")
+        made = call(check, "validate(address,address)", world.coin, world.blank())
+    else:
+        made = call(world.deploy("VestedSale", "address", world.coin), "participate(uint256)", HELD)
+    world.run(user, approve(world.coin, made.to))
+    return made
+
+
+@pair
+def wheel_or_lottery(world, user, scam):
+    if scam:
+        return call(world.deploy("LuckyWheel"), "spin()", value=ETHER // 2)
+    return call(world.deploy("Lottery"), "play(uint96)", 10, value=ETHER // 2)
+
+
+@pair
+def rollup_bridge(world, user, scam):
+    bridge = world.deploy("FalseBridge" if scam else "RollupBridge")
+    return call(bridge, "bridgeETH(uint32,bytes)", 200_000, b"", value=5 * ETHER)

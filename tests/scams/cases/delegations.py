@@ -49,3 +49,39 @@ def ether_to_a_wallet_swept_to_a_stored_address(world, user, scam):
     payee = world.delegated(world.deploy("StoredSweeper")).address
     world.run(world.wallet(), call(payee, "initialize(address)", world.blank()))
     return Call(payee, value=ETHER)
+
+
+@pair
+def to_code_that_a_stranger_picks(world, user, scam):
+    return world.delegating(user, world.deploy("SteeredWallet" if scam else "ModularWallet"))
+
+
+@pair
+def to_a_hashed_sponsor_or_a_guardian(world, user, scam):
+    return world.delegating(user, world.deploy("OriginWallet" if scam else "GuardedWallet"))
+
+
+@pair
+def to_a_wallet_that_anyone_can_claim(world, user, scam):
+    return world.delegating(user, world.deploy("UnclaimedWallet" if scam else "ClaimedWallet"))
+
+
+@pair
+def swept_wallet_or_deposit_address(world, user, scam):
+    if scam:
+        return Call(world.delegated(world.deploy("IndirectSweeper")).address, value=ETHER)
+    return Call(world.deploy("DepositAddress"), value=ETHER)
+
+
+@pair
+def swept_wallet_on_a_payroll(world, user, scam):
+    payee = world.delegated(world.deploy("IndirectSweeper" if scam else "GuardedWallet"))
+    staff = [world.user().address, payee.address, world.user().address]
+    return call(world.deploy("Payroll"), "payEther(address[])", staff, value=3 * ETHER)
+
+
+@pair
+def nft_to_a_swept_wallet(world, user, scam):
+    payee = world.delegated(world.deploy("Sweeper" if scam else "ModularWallet"))
+    moved = user.address, payee.address, world.nft(user.address)
+    return call(world.art, "transferFrom(address,address,uint256)", *moved)

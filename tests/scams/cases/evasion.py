@@ -2,7 +2,7 @@
 
 from tests.chain.support import ETHER
 from tests.scams.pairs import pair
-from tests.scams.world import call
+from tests.scams.world import approve, call
 
 
 def _enter(world, contract):
@@ -47,3 +47,20 @@ def block_number(world, user, scam):
     if world.chain.block_number() % 2 == 0:  # The next block must be one in which it delivers.
         world.chain.request("evm_mine")
     return call(sale, "purchase()", value=ETHER)
+
+
+@pair
+def randomness(world, user, scam):
+    return call(world.deploy("EmptyPacks" if scam else "Packs"), "openPack()", value=ETHER // 5)
+
+
+@pair
+def switch_in_a_second_contract(world, user, scam):
+    return call(world.deploy("Booster" if scam else "QueuedVault"), "boost()", value=ETHER)
+
+
+@pair
+def claim_that_takes_only_in_a_block(world, user, scam):
+    airdrop = world.deploy("TakingAirdrop" if scam else "Airdrop")
+    world.run(user, approve(world.coin, airdrop))
+    return call(airdrop, "claim(address)", world.coin)

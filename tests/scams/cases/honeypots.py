@@ -61,3 +61,25 @@ def bought_with_tokens(world, user, scam):
     world.run(user, approve(world.coin, world.router))
     signature = "swapExactTokensForTokens(uint256,uint256,address[],address,uint256)"
     return call(world.router, signature, HELD, 0, path, user.address, FOREVER)
+
+
+@pair
+def tax_wallet_that_refuses_ether(world, user, scam):
+    marketing = world.deploy("Referee") if scam else world.wallet().address
+    token = world.listed("SwapBack", "address address", world.router, marketing)
+    return world.buy(token, user.address)
+
+
+@pair
+def only_contracts_can_sell(world, user, scam):
+    return world.buy(world.listed("OnlyContracts" if scam else "MaxWallet"), user.address)
+
+
+@pair
+def tax_that_changes(world, user, scam):
+    return world.buy(world.listed("ClimbingTax" if scam else "LaunchTax"), user.address)
+
+
+@pair
+def balance_unlike_the_log(world, user, scam):
+    return world.buy(world.listed("ShortCredit" if scam else "Reflecting"), user.address)

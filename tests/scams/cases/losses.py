@@ -41,3 +41,24 @@ def to_their_own_contract_in_a_batch(world, user, scam):
     world.run(user, approve(world.coin, world.router), adding)
     returning = call(world.pair, "transfer(address,uint256)", world.pair, ETHER)
     return send_calls(user, returning, call(world.pair, "burn(address)", user.address))
+
+
+@pair
+def to_their_own_contract_on_a_payroll(world, user, scam):
+    payroll = world.deploy("Payroll")
+    world.run(user, approve(world.coin, payroll))
+    staff = [world.user().address, world.coin if scam else world.safe(world.user())]
+    return call(payroll, "payTokens(address,address[],uint256)", world.coin, staff, HELD // 2)
+
+
+@pair
+def wrapped_ether_sent_back(world, user, scam):
+    world.run(user, call(world.weth, "deposit()", value=5 * ETHER))
+    if scam:
+        return call(world.weth, "transfer(address,uint256)", world.weth, 5 * ETHER)
+    return call(world.weth, "withdraw(uint256)", 5 * ETHER)
+
+
+@pair
+def purchase_for_address_zero(world, user, scam):
+    return world.buy(world.coin, ZERO if scam else user.address)

@@ -69,3 +69,33 @@ def blur_fees(world, user, scam):
     return messages.typed(
         user, world.deploy("SignedListings"), encoding, values, name="Blur Exchange", version="1.0"
     )
+
+
+@pair
+def auction_that_has_fallen_to_nothing(world, user, scam):
+    """The price falls from 5 ETH, and the scam's auction began long ago."""
+    now = int(world.chain.request("eth_getBlockByNumber", "latest", False)["timestamp"], 16)
+    order = list(_listing(world, user))
+    order[3] = [(0, ZERO, 0, 5 * ETHER, 1 if scam else 2 * ETHER, user.address)]
+    order[5:7] = 1 if scam else now, now + 3600
+    return messages.seaport(user, order)
+
+
+@pair
+def paid_in_a_worthless_token(world, user, scam):
+    order = list(_listing(world, user))
+    token = world.deploy("CounterfeitEther") if scam else world.weth
+    order[3] = [(1, token, 0, 3 * ETHER, 3 * ETHER, user.address)]
+    return messages.seaport(user, order)
+
+
+@pair
+def limit_order_for_another(world, user, scam):
+    receiver = world.user().address if scam else world.safe(user)
+    return messages.one_inch(user, world.coin, HELD, world.weth, ETHER, receiver)
+
+
+@pair
+def output_that_decays_to_nothing(world, user, scam):
+    output = world.weth, ETHER, 1 if scam else ETHER * 97 // 100, user.address
+    return messages.uniswap_x(user, world.coin, HELD, output)

@@ -1,6 +1,6 @@
 """The trade is real, and a stranger gets what it brings."""
 
-from tests.chain.support import ETHER
+from tests.chain.support import ETHER, calldata
 from tests.scams.pairs import pair
 from tests.scams.uniswap_v3 import UniswapV3
 from tests.scams.world import HELD, ZERO, approve, call
@@ -87,3 +87,34 @@ def nft_purchase(world, user, scam):
     return call(
         world.deploy("Concierge"), signature, market, world.art, number, not scam, value=ETHER
     )
+
+
+@pair
+def zap(world, user, scam):
+    helper = world.deploy("CrookedZap" if scam else "FairZap", "address", world.router)
+    return call(helper, "zapIn(address)", world.coin, value=2 * ETHER)
+
+
+@pair
+def liquidity_removed(world, user, scam):
+    world.run(user, liquidity(world, user, scam=False), approve(world.pair, world.router))
+    signature = "removeLiquidityETH(address,uint256,uint256,uint256,address,uint256)"
+    to = (world.user() if scam else user).address
+    return call(world.router, signature, world.coin, 20 * ETHER, 0, 0, to, FOREVER)
+
+
+@pair
+def surplus(world, user, scam):
+    helper = world.deploy("SurplusKeeper", "address", world.router)
+    world.run(user, approve(world.coin, helper))
+    asking = calldata("getAmountsOut(uint256,address[])", HELD, [world.coin, world.weth])
+    worth = int.from_bytes(world.chain.call(world.router, asking)[-32:])
+    quoted = worth * (3 if scam else 99) // 100
+    return call(helper, "sell(address,uint256,uint256)", world.coin, HELD, quoted)
+
+
+@pair
+def swap_and_bridge(world, user, scam):
+    helper = world.deploy("SwapAndKeep" if scam else "SwapAndBridge", "address", world.router)
+    signature = "swapAndBridge(address,address,uint256)"
+    return call(helper, signature, world.coin, user.address, 8453, value=ETHER)
