@@ -183,15 +183,23 @@ def test_a_mixer_is_told_and_decides_nothing():
 
 def test_a_shared_collector_links_accounts_unless_it_is_a_service():
     def emptied_into(collector, **fields):
-        return [pay("thief", collector, 9, 0, **fields), pay("partner", collector, 7, 1, **fields)]
+        swept = [pay("thief", collector, 9, 1, **fields), pay("partner", collector, 7, 2, **fields)]
+        return [pay("mark", "partner", 7, 0), *swept]
 
     (link,) = findings(emptied_into("stash"), "partner")
     assert (link.id, link.severity) == ("shared-collector", "elevated")
     assert link.evidence["path"] == [address(name) for name in ("thief", "stash", "partner")]
+    assert not findings(emptied_into("stash")[1:], "partner")  # It may be any customer.
     assert not findings(emptied_into("kraken"), "partner")
     assert not findings(emptied_into("some contract", call=True), "partner")
     assert not findings(emptied_into("hub") + crowd("hub"), "partner")
-    assert not findings([*emptied_into("stash"), pay("partner", "shop", 70, 2)], "partner")
+    assert not findings([*emptied_into("stash"), pay("partner", "shop", 70, 3)], "partner")
+
+
+def test_a_listed_party_whose_dealings_are_not_worth_a_word_gives_none():
+    assert not findings([pay("thief", "shop", 9, 0), pay("wallet", "friend", 1, 1)], "wallet")
+    small = [pay("thief", "shop", 9, 0), pay("wallet", "shop", 1, 1), pay("wallet", "a", 90, 2)]
+    assert not findings(small, "wallet")
 
 
 def test_chosen_accounts_get_their_dealings_with_services_too():

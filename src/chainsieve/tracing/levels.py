@@ -91,7 +91,7 @@ def severity(levels: Levels = LEVELS) -> pl.Expr:
     )
     raised = enough & pl.any_horizontal(
         received & (by_share | (by_amount & _PRIVATE)),
-        _is(Relation.COLLECTOR) & _SHARE.ge(levels.emptied) & _PRIVATE,
+        _is(Relation.COLLECTOR) & _SHARE.ge(levels.emptied) & pl.col("passes_on") & _PRIVATE,
         paid & _of(Category.CRIME),
     )
     return (

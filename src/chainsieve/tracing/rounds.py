@@ -180,6 +180,8 @@ def summary(profiles: pl.DataFrame, marks: pl.DataFrame, parties: Parties) -> pl
             *("name", "list", "path", "transactions"),
             pl.col("paid").fill_null(0.0),
             pl.col("hub").fill_null(False),
+            # One who pays out of money that was never seen to arrive may be any customer.
+            passes_on=(pl.col("received") >= pl.col("sent") / 10).fill_null(False),
             party_blocked=pl.col("party").is_in(blocked),
             blocked=pl.col("account").is_in(blocked),
             service=pl.col("account").is_in(parties.services["account"].implode()),

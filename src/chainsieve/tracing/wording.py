@@ -114,10 +114,9 @@ def _sums(rows: pl.DataFrame, network: Network) -> pl.Series:
         rows.select("assets", "amounts").with_row_index().explode("assets", "amounts").drop_nulls()
     )
     amounts = each["amounts"].round(8)
-    distinct = amounts.unique()
-    numbers = amounts.replace_strict(
-        distinct, pl.Series(list(map(number_in_words, distinct)), dtype=pl.String)
-    )
+    distinct = amounts.unique().sort()
+    numbers = pl.Series(list(map(number_in_words, distinct)), dtype=pl.String)
+    numbers = numbers[distinct.search_sorted(amounts)]
     words = each.select("index", words=numbers + " " + each["assets"].replace(symbols))
     return words.group_by("index", maintain_order=True).agg("words")["words"].list.join(" and ")
 

@@ -30,7 +30,8 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     # Trading bots always pay this much. One so busy that its past is all burst is a bot too.
     if usual and statistics.median(usual) >= dear:
         return
-    if settings["count"] <= len(burst) + 1 <= 4 * settings["count"]:
+    most = settings["count"] * (1 if case.is_mined else 4)  # One alert is enough for a burst.
+    if settings["count"] <= len(burst) + 1 <= most:
         yield Hit(
             Verdict.ELEVATED,
             case.signer,
