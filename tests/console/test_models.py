@@ -121,6 +121,15 @@ def test_thresholds_that_differ_read_differently():
     assert distinctly([0.99961, 0.99998]) == ["0.99961", "0.99998"]
 
 
+def test_training_finds_the_store_in_the_config_file(web, cli, tmp_path, monkeypatch):
+    store_accounts(web.store, 70, 1, label=0, **SHOPS)
+    store_accounts(web.store, 70, 2, label=1, **THIEVES)
+    (tmp_path / "chainsieve.toml").write_text('store = "store.db"\nport = 8645\n')
+    monkeypatch.setenv("CHAINSIEVE_CONFIG", str(tmp_path / "chainsieve.toml"))
+    old, new = cli("train", "--from-store", "--no-promote", "--format", "json").rows
+    assert new["caught"] > old["caught"]
+
+
 def test_labels_teach_the_model_what_it_got_wrong(web, cli, tmp_path):
     store_accounts(web.store, 70, 1, label=0, **SHOPS)
     store_accounts(web.store, 70, 2, label=1, **THIEVES)

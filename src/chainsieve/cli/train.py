@@ -9,6 +9,7 @@ import typer
 from chainsieve.cli import data_options as meaning
 from chainsieve.cli import testing_options as testing
 from chainsieve.cli.output import FormatOption, OutputOption, emit
+from chainsieve.cli.service_options import ConfigOption, StoreOption
 from chainsieve.errors import InputError
 from chainsieve.progress import log
 
@@ -52,15 +53,8 @@ def command(
             rich_help_panel=_STORE,
         ),
     ] = False,
-    store: Annotated[
-        str | None,
-        typer.Option(
-            metavar="URL",
-            envvar="CHAINSIEVE_STORE",
-            help="The service's database.",
-            rich_help_panel=_STORE,
-        ),
-    ] = None,
+    store: StoreOption = None,
+    config: ConfigOption = None,
     promote: Annotated[
         bool,
         typer.Option(
