@@ -1,19 +1,19 @@
 """The approvals that a wallet has ever given, as the logs of a node or an explorer tell."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from chainsieve.chain.abi_encoding import address_topic, event_topic
 from chainsieve.chain.addresses import ZERO_ADDRESS
-from chainsieve.chain.encoding import keccak, to_hex
+from chainsieve.chain.effects import Log
 from chainsieve.chain.forms.permit2 import PERMIT2
 from chainsieve.errors import ServiceError
 from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.node import Node, NodeError, Unsupported
 
 ApprovalSource = Node | Explorer
-Log = Mapping[str, Any]
 
 _MOST_REQUESTS = 64
 _EXPLORER_SECONDS = 20
@@ -28,7 +28,7 @@ class ApprovalKind(StrEnum):
 
 
 _EVENTS = {
-    to_hex(keccak(signature.encode())): kind
+    event_topic(signature): kind
     for signature, kind in {
         "Approval(address,address,uint256)": ApprovalKind.TOKEN,
         "ApprovalForAll(address,address,bool)": ApprovalKind.OPERATOR,
@@ -49,7 +49,7 @@ class Grant(NamedTuple):
 
 def grants_of(owner: str, source: ApprovalSource) -> list[Grant]:
     """Each approval once, newest first, whether or not it still stands."""
-    topic = "0x" + owner[2:].zfill(64)
+    topic = address_topic(owner)
     if isinstance(source, Node):
         logs = list(_from_node(source, topic))
     else:

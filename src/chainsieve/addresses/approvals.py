@@ -14,8 +14,9 @@ from chainsieve.addresses.approval_logs import (
     Grant,
     grants_of,
 )
+from chainsieve.chain.abi_encoding import encode_call
 from chainsieve.chain.addresses import ZERO_ADDRESS
-from chainsieve.chain.encoding import keccak, to_hex
+from chainsieve.chain.encoding import to_hex
 from chainsieve.chain.forms.permit2 import PERMIT2
 from chainsieve.chain.networks import Network
 from chainsieve.contracts.analysis.proxies import delegate_of
@@ -72,15 +73,15 @@ class OpenApproval:
         token, spender = self.grant.token, self.grant.spender
         match self.grant.kind:
             case ApprovalKind.OPERATOR:
-                data = _calldata("setApprovalForAll(address,bool)", spender, 0)
+                data = encode_call("setApprovalForAll(address,bool)", spender, 0)
                 return Call(token, to_hex(data), f"setApprovalForAll({spender}, false)")
             case ApprovalKind.NFT:
-                data = _calldata("approve(address,uint256)", ZERO_ADDRESS, self.grant.token_id)
+                data = encode_call("approve(address,uint256)", ZERO_ADDRESS, self.grant.token_id)
                 return Call(token, to_hex(data), f"approve({ZERO_ADDRESS}, {self.grant.token_id})")
             case ApprovalKind.PERMIT2:
-                data = _calldata("approve(address,address,uint160,uint48)", token, spender, 0, 0)
+                data = encode_call("approve(address,address,uint160,uint48)", token, spender, 0, 0)
                 return Call(PERMIT2, to_hex(data), f"approve({token}, {spender}, 0, 0)")
-        data = _calldata("approve(address,uint256)", spender, 0)
+        data = encode_call("approve(address,uint256)", spender, 0)
         return Call(token, to_hex(data), f"approve({spender}, 0)")
 
     def finding(self, network: Network) -> Finding:
@@ -207,10 +208,5 @@ def _words(
     source: ApprovalSource, contract: str, signature: str, *arguments: str | int
 ) -> tuple[int, int]:
     """The first two words of a call's answer."""
-    answer = source.call(contract, _calldata(signature, *arguments))
+    answer = source.call(contract, encode_call(signature, *arguments))
     return int.from_bytes(answer[:32]), int.from_bytes(answer[32:64])
-
-
-def _calldata(signature: str, *arguments: str | int) -> bytes:
-    numbers = (int(each, 16) if isinstance(each, str) else each for each in arguments)
-    return keccak(signature.encode())[:4] + b"".join(number.to_bytes(32) for number in numbers)

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from chainsieve.chain.abi_encoding import encode_call, event_topic
+
 ETHER = "ETH"
-TRANSFER_TOPIC = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef"
+TRANSFER_TOPIC = event_topic("Transfer(address,address,uint256)")
 
 
 class Token(NamedTuple):
@@ -14,5 +16,4 @@ class Token(NamedTuple):
 
 
 def balance_calldata(owner: str) -> bytes:
-    """ERC-20's `balanceOf(owner)`."""
-    return bytes.fromhex("70a08231" + owner[2:].zfill(64))
+    return encode_call("balanceOf(address)", owner)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from chainsieve.chain.abi_encoding import encode_words
 from chainsieve.chain.encoding import from_hex, keccak, to_hex
 from chainsieve.chain.transaction_objects import (
     read_address,
@@ -99,18 +100,13 @@ class UserOperation:
         limits = self.numbers.get("accountGasLimits", check << 128 | call)
         fees = self.numbers.get("gasFees", tip << 128 | fee)
         gas = (call, check, before, fee, tip) if version == 6 else (limits, before, fees)
-        packed = _words(int(self.sender, 16), self.numbers.get("nonce", 0))
+        packed = encode_words(self.sender, self.numbers.get("nonce", 0))
         packed += keccak(init_code) + keccak(self.call_data)
-        packed += _words(*gas) + keccak(self.paymaster_and_data)
-        entry_point = int(self.entry_point, 16)
+        packed += encode_words(*gas) + keccak(self.paymaster_and_data)
         if version < 8:
-            return to_hex(keccak(keccak(packed) + _words(entry_point, chain_id)))
-        domain = keccak(_DOMAIN_HEAD + _words(chain_id, entry_point))
+            return to_hex(keccak(keccak(packed) + encode_words(self.entry_point, chain_id)))
+        domain = keccak(_DOMAIN_HEAD + encode_words(chain_id, self.entry_point))
         return to_hex(keccak(b"\x19\x01" + domain + keccak(_TYPE_HASH + packed)))
-
-
-def _words(*numbers: int) -> bytes:
-    return b"".join(number.to_bytes(32) for number in numbers)
 
 
 def read_user_operation(given: object, entry_point: object) -> UserOperation:

@@ -6,6 +6,7 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from chainsieve.chain.abi_encoding import selector_of
 from chainsieve.chain.encoding import to_hex
 from chainsieve.chain.networks import Network
 from chainsieve.chain.tokens import ETHER, Token, balance_calldata
@@ -19,7 +20,7 @@ from chainsieve.sources.rounds import Lookup, look_up
 from chainsieve.sources.simulation.simulator import NO_SIMULATION, Simulator
 
 _IS_ERC_721 = bytes.fromhex("01ffc9a7" + "80ac58cd".ljust(64, "0"))  # supportsInterface
-_SYMBOL, _DECIMALS = bytes.fromhex("95d89b41"), bytes.fromhex("313ce567")
+_SYMBOL, _DECIMALS = selector_of("symbol()"), selector_of("decimals()")
 _READING_GAS = hex(500_000)
 _MOST_DECIMALS = 77
 _CACHED, _CACHED_SECONDS = 50_000, 600

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import product
 
-from chainsieve.chain.encoding import keccak
+from chainsieve.chain.abi_encoding import selector_of
 
 _VERBS = "claim", "get", "receive", "collect", "redeem", "unlock", "free"
 _PRIZES = "reward", "airdrop", "bonus", "prize", "gift", "refund", "drop", "eth"
@@ -39,7 +39,7 @@ def _spellings(name: str) -> set[str]:
 def _by_selector(names: Iterable[str]) -> dict[bytes, str]:
     spellings = [spelt for name in names for spelt in _spellings(name)]
     signatures = (f"{name}({arguments})" for name, arguments in product(spellings, _ARGUMENTS))
-    return {keccak(signature.encode())[:4]: signature for signature in signatures}
+    return {selector_of(signature): signature for signature in signatures}
 
 
 @cache

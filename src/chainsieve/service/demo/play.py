@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from chainsieve.chain.encoding import keccak
+from chainsieve.chain.abi_encoding import encode_call
 from chainsieve.contracts.samples import sample
 from chainsieve.service.demo.stage import ETHER, Outcome, Stage, creation_code
 from chainsieve.service.demo.wallets import Wallet
@@ -21,29 +21,23 @@ class Step(NamedTuple):
     reasons: str
 
 
-def _call(signature: str, *arguments: str | int) -> bytes:
-    """Calldata whose arguments are addresses and numbers."""
-    words = (int(value, 16) if isinstance(value, str) else value for value in arguments)
-    return keccak(signature.encode())[:4] + b"".join(word.to_bytes(32) for word in words)
-
-
 def _token_held_by(stage: Stage, holder: Wallet) -> str:
     issuer = stage.wallet(10)
     token = stage.deploy(creation_code("Coin"), issuer)
-    stage.send(issuer, token, 0, _call("mint(address,uint256)", holder.address, 2500 * ETHER))
+    stage.send(issuer, token, 0, encode_call("mint(address,uint256)", holder.address, 2500 * ETHER))
     return token
 
 
 def _drainer(stage: Stage) -> _Scene:
     portal = stage.deploy(creation_code("RewardPortal"))
-    claimed = stage.submit(stage.wallet(10), portal, 2 * ETHER, _call("ClaimRewards()"))
+    claimed = stage.submit(stage.wallet(10), portal, 2 * ETHER, encode_call("ClaimRewards()"))
     yield "Ben claims a reward, and the site attaches 2 ETH", claimed
     for step, code in (
         ("Fay approves the site's contract", "Collector"),
         ("Gus approves an honest vault", "Savings"),
     ):
         holder, spender = stage.wallet(10), stage.deploy(creation_code(code))
-        approval = _call("approve(address,uint256)", spender, _UNLIMITED)
+        approval = encode_call("approve(address,uint256)", spender, _UNLIMITED)
         yield step, stage.submit(holder, _token_held_by(stage, holder), 0, approval)
 
 

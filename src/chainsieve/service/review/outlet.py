@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from chainsieve.chain.abi_encoding import encode_call
 from chainsieve.chain.encoding import to_hex
 from chainsieve.chain.transactions import Transaction
 from chainsieve.service.guard.methods import SYNCHRONOUS, USER_OPERATION
@@ -21,7 +22,6 @@ from chainsieve.sources.node import (
 )
 
 _LEAST_GAS = 21_000
-_GET_NONCE = bytes.fromhex("35567e1a")  # The entry point's getNonce(address,uint192).
 _SEQUENCE = (1 << 64) - 1
 _INVALID_OPERATION = range(-32508, -32499)  # ERC-7769
 _KNOWN = re.compile(
@@ -125,7 +125,7 @@ def _nonce_call(slot: Slot, block: str) -> Call:
     if not slot.key:
         return "eth_getTransactionCount", [slot.sender, block]
     entry_point, _, key = slot.key.partition(":")
-    data = _GET_NONCE + int(slot.sender, 16).to_bytes(32) + int(key, 16).to_bytes(32)
+    data = encode_call("getNonce(address,uint192)", slot.sender, key)
     return "eth_call", [{"to": entry_point, "data": to_hex(data)}, "latest"]
 
 

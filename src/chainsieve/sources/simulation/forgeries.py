@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Sequence
 
+from chainsieve.chain.abi_encoding import encode_call
 from chainsieve.chain.effects import Effects, Movement
 from chainsieve.chain.tokens import ETHER, balance_calldata
 from chainsieve.chain.transactions import Transaction
@@ -11,7 +12,6 @@ from chainsieve.sources.simulation.settings import funded
 from chainsieve.sources.simulation.steps import Engine, Stage, call_of
 
 _MOST_TOKENS = 8
-_EDITION_BALANCE = bytes.fromhex("00fdd58e")  # ERC-1155's balanceOf
 _GAS = 300_000
 
 
@@ -37,7 +37,7 @@ def forged_tokens(engine: Engine, stage: Stage, gains: Sequence[Movement]) -> Lo
     readings = []
     for gain in gains:
         plain = balance_calldata(gain.recipient)
-        edition = _EDITION_BALANCE + plain[4:] + (gain.token_id or 0).to_bytes(32)
+        edition = encode_call("balanceOf(address,uint256)", gain.recipient, gain.token_id or 0)
         for data in plain, edition:
             reading = Transaction(None, stage.calls[0]["from"], gain.asset, data=data)
             readings.append(call_of(reading, _GAS, int(stage.calls[0]["gasPrice"], 16)))

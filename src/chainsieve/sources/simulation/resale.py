@@ -7,6 +7,7 @@ tokens close them against bots.
 
 from collections.abc import Sequence
 
+from chainsieve.chain.abi_encoding import encode_call
 from chainsieve.chain.effects import effects_of
 from chainsieve.chain.transactions import Transaction
 from chainsieve.errors import ServiceError
@@ -17,8 +18,6 @@ from chainsieve.sources.simulation.steps import Engine, Stage
 
 _BLOCKS_LATER, _SECONDS_LATER = 20, 3600
 _GAS = 3_000_000
-_BALANCE_OF, _TOTAL_SUPPLY, _APPROVE = "70a08231", "18160ddd", "095ea7b3"
-_TRANSFER, _TRANSFER_FROM = "a9059cbb", "23b872dd"
 # Uniswap V2's router: WETH, the two sales for the coin, and addLiquidityETH.
 _TRADING = "ad5c4648", "791ac947", "18cbafe5", "f305d719"
 _OWN_TRADE = "it fails where the token sells its collected tax, which may pass"
@@ -31,13 +30,12 @@ def resell(engine: Engine, resale: Resale, head: Head, purchase: Stage) -> Looku
     _, token, bought, buyer, pool, router = resale
     amount = bought - bought // 100  # Rebasing tokens round a balance down.
 
-    def call(sender: str, selector: str, *words: str | int) -> Transaction:
-        body = "".join(f"{w:064x}" if isinstance(w, int) else w[2:].zfill(64) for w in words)
-        return Transaction(None, sender, token, data=bytes.fromhex(selector + body))
+    def call(sender: str, signature: str, *arguments: str | int) -> Transaction:
+        return Transaction(None, sender, token, data=encode_call(signature, *arguments))
 
     def attempt(sale: Sequence[Transaction]) -> Lookup[Sale]:
-        reading = call(buyer, _BALANCE_OF, pool)
-        supply = Transaction(None, buyer, pool, data=bytes.fromhex(_TOTAL_SUPPLY))
+        reading = call(buyer, "balanceOf(address)", pool)
+        supply = Transaction(None, buyer, pool, data=encode_call("totalSupply()"))
         when = head.after(_BLOCKS_LATER, _SECONDS_LATER)
         stages = [purchase, lifelike([supply, reading, *sale, reading], head, _GAS, when)]
         results = yield from engine([funded(stage) for stage in stages])
@@ -55,10 +53,10 @@ def resell(engine: Engine, resale: Resale, head: Head, purchase: Stage) -> Looku
         )
         return Sale(min(max(grown - others, 0) / amount, 1), None, doubt)
 
-    pushed = [call(buyer, _TRANSFER, pool, amount)]
+    pushed = [call(buyer, "transfer(address,uint256)", pool, amount)]
     pulled = [
-        call(buyer, _APPROVE, router, amount),
-        call(router, _TRANSFER_FROM, buyer, pool, amount),
+        call(buyer, "approve(address,uint256)", router, amount),
+        call(router, "transferFrom(address,address,uint256)", buyer, pool, amount),
     ]
     sales = []
     for sale in (yield from together([attempt(pushed), attempt(pulled)])):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from chainsieve.chain.abi_encoding import selector_of
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.effects import Log
 from chainsieve.chain.encoding import to_hex
@@ -12,7 +13,7 @@ from chainsieve.sources.rounds import Lookup
 
 Json = dict[str, Any]
 
-_ERROR, _PANIC = bytes.fromhex("08c379a0"), bytes.fromhex("4e487b71")
+_ERROR, _PANIC = selector_of("Error(string)"), selector_of("Panic(uint256)")
 _PANICS = {1: "an assertion fails", 0x11: "a number overflows", 0x12: "it divides by zero"}
 _LONGEST_REASON = 120
 
