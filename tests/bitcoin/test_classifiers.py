@@ -16,7 +16,7 @@ from chainsieve.learning.estimators.bayes import (
     BayesianLogisticRegression,
     BayesianNetworkClassifier,
 )
-from chainsieve.learning.estimators.convolution import GraphConvolutionClassifier, Subjects
+from chainsieve.learning.estimators.convolution import GraphConvolutionClassifier, NodeSets
 from chainsieve.learning.estimators.mixed_boosting import MixedBoostingClassifier
 from chainsieve.models.convolution import normalised
 
@@ -92,7 +92,7 @@ def test_the_gcn_learns_from_unlabelled_neighbours():
     def accuracy(edges):
         adjacency = normalised(Graph.from_edges(400, edges).links)
         each_alone = eye_array(400, dtype="f4", format="csr")
-        gcn = GraphConvolutionClassifier(Subjects(adjacency, features, each_alone))
+        gcn = GraphConvolutionClassifier(NodeSets(adjacency, features, each_alone))
         return gcn.fit(nodes[:120], y[:120]).score(nodes[120:], y[120:])
 
     assert accuracy(np.c_[nodes + 200, nodes]) > 0.9

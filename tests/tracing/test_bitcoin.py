@@ -7,7 +7,7 @@ import pytest
 
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.tracing import esplora as client
-from chainsieve.tracing.bitcoin import BITCOIN, Transaction, transfers_in
+from chainsieve.tracing.bitcoin import BITCOIN, BitcoinTransaction, transfers_in
 from chainsieve.tracing.esplora import Esplora
 from chainsieve.tracing.exposure import exposure_findings
 from chainsieve.tracing.surroundings import with_counterparties
@@ -167,7 +167,7 @@ def test_real_replies(data):
     singles = {name: reply for name, reply in replies.items() if "vin" in reply}
     mixed = set()
     for name, reply in [*singles.items(), *enumerate(listed)]:
-        transfers = list(transfers_in(msgspec.convert(reply, Transaction)))
+        transfers = list(transfers_in(msgspec.convert(reply, BitcoinTransaction)))
         if any(each.sender.startswith("coinjoin:") for each in transfers):
             mixed.add(name)
         spenders = {each["prevout"].get("scriptpubkey_address") for each in reply["vin"]}

@@ -50,7 +50,7 @@ _SPENDERS = {
 }
 
 
-class Call(NamedTuple):
+class Revocation(NamedTuple):
     to: str
     data: str
     words: str
@@ -68,21 +68,23 @@ class OpenApproval:
     """What the spender could take now, if the token has a reference price."""
 
     @property
-    def revocation(self) -> Call:
+    def revocation(self) -> Revocation:
         """What the owner sends to end it."""
         token, spender = self.grant.token, self.grant.spender
         match self.grant.kind:
             case ApprovalKind.OPERATOR:
                 data = encode_call("setApprovalForAll(address,bool)", spender, 0)
-                return Call(token, to_hex(data), f"setApprovalForAll({spender}, false)")
+                return Revocation(token, to_hex(data), f"setApprovalForAll({spender}, false)")
             case ApprovalKind.NFT:
                 data = encode_call("approve(address,uint256)", ZERO_ADDRESS, self.grant.token_id)
-                return Call(token, to_hex(data), f"approve({ZERO_ADDRESS}, {self.grant.token_id})")
+                return Revocation(
+                    token, to_hex(data), f"approve({ZERO_ADDRESS}, {self.grant.token_id})"
+                )
             case ApprovalKind.PERMIT2:
                 data = encode_call("approve(address,address,uint160,uint48)", token, spender, 0, 0)
-                return Call(PERMIT2, to_hex(data), f"approve({token}, {spender}, 0, 0)")
+                return Revocation(PERMIT2, to_hex(data), f"approve({token}, {spender}, 0, 0)")
         data = encode_call("approve(address,uint256)", spender, 0)
-        return Call(token, to_hex(data), f"approve({spender}, 0)")
+        return Revocation(token, to_hex(data), f"approve({spender}, 0)")
 
     def finding(self, network: Network) -> Finding:
         grant, call = self.grant, self.revocation

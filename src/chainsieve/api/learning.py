@@ -11,7 +11,7 @@ from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.evaluation.metrics import Costs
 from chainsieve.learning.study import Study
 from chainsieve.models.model import Model
-from chainsieve.research.options import Data, FilePath, Meaning, Options, data_request
+from chainsieve.research.options import Data, FilePath, Meaning, TestingOptions, data_request
 from chainsieve.research.saved_models import ModelChoice, evaluate_models
 from chainsieve.research.training import audit_data, compare_recipes, train_recipe
 from chainsieve.tables.files import listed_sources
@@ -67,7 +67,7 @@ def evaluate(
     model: ModelChoice | Sequence[ModelChoice] | None = None,
     costs: Costs | None = None,
     curve: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[TestingOptions],
 ) -> Result:
     """Test recipes on rows that they were not fitted to, or saved models on every labelled row.
 
@@ -83,7 +83,11 @@ def evaluate(
 
 
 def train(
-    data: Data, *, recipe: Any = None, out: FilePath | None = None, **options: Unpack[Options]
+    data: Data,
+    *,
+    recipe: Any = None,
+    out: FilePath | None = None,
+    **options: Unpack[TestingOptions],
 ) -> Trained:
     """Audit the data, test a recipe's name or an estimator, fit it to every row, and save it."""
     return Trained(train_recipe(data_request(data, options), recipe, options, out))

@@ -6,7 +6,7 @@ import polars as pl
 
 from chainsieve.entities.lists import AddressLists
 from chainsieve.tables.reading import Source
-from chainsieve.tracing.choosing import Lookup, trace_files, trace_online
+from chainsieve.tracing.choosing import OnlineSettings, trace_files, trace_online
 from chainsieve.tracing.query import BUDGET, HOPS, LEAST_DOLLARS, Query
 
 
@@ -35,7 +35,7 @@ def trace(
     query = Query.of(addresses, transaction, backward, hops, min_dollars)
     listed = AddressLists.load() if lists else AddressLists()
     if sources is None:
-        lookup = Lookup(explorer, explorer_url, esplora_url, rate, budget)
+        lookup = OnlineSettings(explorer, explorer_url, esplora_url, rate, budget)
         found = trace_online(query, lookup, listed, chain)
     else:
         found = trace_files(query, sources, listed, chain)

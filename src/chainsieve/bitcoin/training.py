@@ -132,7 +132,7 @@ def _booster(seed: int) -> Any:
 
 
 def _gcn_on(dataset: Dataset) -> Bound:
-    from chainsieve.learning.estimators.convolution import GraphConvolutionClassifier, Subjects
+    from chainsieve.learning.estimators.convolution import GraphConvolutionClassifier, NodeSets
 
     whole = dataset.context
     if not isinstance(whole, GraphContext):
@@ -142,7 +142,7 @@ def _gcn_on(dataset: Dataset) -> Bound:
     features = whole.features[:, [whole.feature_names.index(name) for name in names]]
     features[np.isnan(features) & np.isin(names, dataset.provenance.get("blank_as_zero", []))] = 0
     each_alone = eye_array(len(features), dtype=np.float32, format="csr")
-    subjects = Subjects(normalised(whole.graph.links), features, each_alone)
+    subjects = NodeSets(normalised(whole.graph.links), features, each_alone)
     nodes = positions(pl.Series(dataset.ids), pl.Series(whole.ids)).to_numpy()
     bound = replace(GCN, build=lambda seed: GraphConvolutionClassifier(subjects, random_state=seed))
     return Bound(bound, nodes[:, None], names)

@@ -24,13 +24,13 @@ def command(
     """Play a drainer, a permit and three other frauds on a local chain. Needs anvil."""
     import polars as pl
 
-    from chainsieve.service.demo.play import Step, play
+    from chainsieve.service.demo.play import SceneStep, play
     from chainsieve.service.demo.stage import staged
     from chainsieve.service.server import announce
 
     log.info("Starting a local chain. Its accounts and payments are synthetic.")
     with staged(port) as stage:
-        emit(pl.DataFrame(list(play(stage)), Step._fields, orient="row"), row_format, output)
+        emit(pl.DataFrame(list(play(stage)), SceneStep._fields, orient="row"), row_format, output)
         if not stay:
             log.info("Run it with --stay to review the held transactions in the console.")
             return

@@ -29,7 +29,7 @@ def command(
     import polars as pl
 
     from chainsieve.chain_settings import find_network
-    from chainsieve.service.operations.doctor import Check, Status, examine
+    from chainsieve.service.operations.doctor import Check, Health, examine
     from chainsieve.service.options import Options
 
     options = Options(
@@ -43,4 +43,4 @@ def command(
     checks = examine(options)
     rows = [tuple(map(str, check)) for check in checks]
     emit(pl.DataFrame(rows, Check._fields, orient="row"), row_format, output)
-    raise typer.Exit(int(any(check.status is Status.FAILING for check in checks)))
+    raise typer.Exit(int(any(check.status is Health.FAILING for check in checks)))

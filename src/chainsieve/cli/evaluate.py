@@ -57,12 +57,12 @@ def command(
     """Test recipes or saved models on labelled rows that they were not trained on."""
     from chainsieve.api.learning import evaluate
     from chainsieve.learning.evaluation.metrics import Costs
-    from chainsieve.research.options import Options
+    from chainsieve.research.options import TestingOptions
 
     if scores and learning_curve:
         raise InputError("--scores does not go with --learning-curve")
     testing.require_own_files([*data, *(model or ())], output=output, scores=scores)
-    options = meaning.passed_on(context, Options.__optional_keys__)
+    options = meaning.passed_on(context, TestingOptions.__optional_keys__)
     costs = Costs(gain, penalty)
     result = evaluate(
         data, recipe=recipe or None, model=model, costs=costs, curve=learning_curve, **options

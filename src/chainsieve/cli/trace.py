@@ -59,7 +59,7 @@ def command(
     import polars as pl
 
     from chainsieve.entities.lists import AddressLists
-    from chainsieve.tracing.choosing import Lookup, trace_files, trace_online
+    from chainsieve.tracing.choosing import OnlineSettings, trace_files, trace_online
 
     query = Query.of(chosen_addresses(address, addresses), transaction, backward, hops, min_dollars)
     listed = AddressLists.load() if lists else AddressLists()
@@ -72,7 +72,7 @@ def command(
 
         found = trace_store_at(query, store, listed)
     else:
-        lookup = Lookup(explorer, explorer_url, esplora_url, rate, budget)
+        lookup = OnlineSettings(explorer, explorer_url, esplora_url, rate, budget)
         found = trace_online(query, lookup, listed, chain)
     for note in found.notes:
         log.warning("Note: %s", note)

@@ -82,9 +82,9 @@ def command(
         raise InputError("name the labelled data and the model file: train DATA... --out MODEL")
     else:
         from chainsieve.api.learning import train
-        from chainsieve.research.options import Options
+        from chainsieve.research.options import TestingOptions
 
         testing.require_own_files(data, out=out, output=output, scores=scores)
-        options = meaning.passed_on(context, Options.__optional_keys__)
+        options = meaning.passed_on(context, TestingOptions.__optional_keys__)
         result = train(data, recipe=recipe, out=out, **options)
         testing.emit_figures(result, row_format, output, scores)

@@ -129,7 +129,7 @@ def model_from_bytes(content: bytes, name: str = "the model") -> Model:
     try:
         require(end % _ALIGNMENT == 0, "its arrays are misaligned")
         check_depth(description := bytes(body[_LENGTH.size : end]))
-        model: Model = _Reader(body[end:]).read(json.loads(description.decode()), Model)
+        model: Model = _PartReader(body[end:]).read(json.loads(description.decode()), Model)
     except InputError as error:
         raise InputError(f"{name} is not a usable model: {error}") from error
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError, TooDeep) as error:
@@ -166,7 +166,7 @@ def _field_types(part: type) -> dict[str, Any]:
     return {field.name: field.type for field in dataclasses.fields(part)}
 
 
-class _Reader:
+class _PartReader:
     """Builds parts from their description, holding each value to its field's annotation."""
 
     def __init__(self, arrays: memoryview) -> None:

@@ -18,7 +18,7 @@ from chainsieve.learning.data.dataset import Array, Dataset
 from chainsieve.learning.data.labelled_tables import table_dataset
 from chainsieve.learning.data.labels import find_column, read_labels
 from chainsieve.learning.data.readers import DataRequest
-from chainsieve.learning.estimators.convolution import Subjects
+from chainsieve.learning.estimators.convolution import NodeSets
 from chainsieve.papers.onu_graphs import flow_graphs
 from chainsieve.tables.reading import Table, read_table
 
@@ -141,7 +141,7 @@ class ContractColumns:
         return self._ngrams if kind == "ngrams" else self._counts
 
     @cached_property
-    def flow_graphs(self) -> Subjects:
+    def flow_graphs(self) -> NodeSets:
         """One for each row of the table."""
         return flow_graphs(self._codes)
 

@@ -16,7 +16,7 @@ from chainsieve.contracts.analysis.opcodes import (
     instructions,
 )
 from chainsieve.learning.data.dataset import Array
-from chainsieve.learning.estimators.convolution import Subjects
+from chainsieve.learning.estimators.convolution import NodeSets
 from chainsieve.models.convolution import normalised
 from chainsieve.progress import progress
 
@@ -27,7 +27,7 @@ _KINDS, _KIND_OF = np.unique(
 )
 
 
-def flow_graphs(codes: Sequence[bytes]) -> Subjects:
+def flow_graphs(codes: Sequence[bytes]) -> NodeSets:
     """One subject a contract. A node is a basic block that some path reaches."""
     graphs = []
     with progress("Building control-flow graphs", len(codes)) as advance:
@@ -38,7 +38,7 @@ def flow_graphs(codes: Sequence[bytes]) -> Subjects:
     sizes = np.array([len(blocks) for blocks in features])
     shares = np.repeat(1 / sizes, sizes).astype(np.float32)
     members = csr_array((shares, np.arange(sizes.sum()), np.append(0, sizes.cumsum())))
-    return Subjects(normalised(block_diag(links, "csr")), np.concatenate(features), members)
+    return NodeSets(normalised(block_diag(links, "csr")), np.concatenate(features), members)
 
 
 def flow_graph(code: bytes) -> tuple[Array, csr_array]:

@@ -29,7 +29,7 @@ class Meaning(TypedDict, total=False):
     edges: Source | None
 
 
-class Options(Meaning, total=False):
+class TestingOptions(Meaning, total=False):
     """How to test and tune."""
 
     split: SplitKind | None
@@ -43,9 +43,9 @@ class Options(Meaning, total=False):
     seed: int
 
 
-def data_request(data: Data, options: Options) -> DataRequest:
+def data_request(data: Data, options: TestingOptions) -> DataRequest:
     """The data, with those of the options that say what it means."""
-    if unknown := sorted(options.keys() - Options.__optional_keys__):
+    if unknown := sorted(options.keys() - TestingOptions.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     meaning: dict[str, Any] = {k: v for k, v in options.items() if k in Meaning.__optional_keys__}
     return DataRequest(listed_sources(data), **meaning)

@@ -19,7 +19,7 @@ from chainsieve.models.files import load_model, shipped_model
 from chainsieve.models.model import Model
 from chainsieve.progress import log
 from chainsieve.research.catalogue import distinct
-from chainsieve.research.options import FilePath, Meaning, Options
+from chainsieve.research.options import FilePath, Meaning, TestingOptions
 from chainsieve.research.table_scoring import score_table
 from chainsieve.research.training import audit_data
 
@@ -31,7 +31,7 @@ _JUDGES = {"accounts": "account histories", "contracts": "bytecode", "table": "a
 def evaluate_models(
     request: DataRequest,
     wanted: ModelChoice | Sequence[ModelChoice],
-    options: Options,
+    options: TestingOptions,
     costs: Costs | None,
 ) -> Study:
     """Score every labelled row with each model. Nothing is fitted, so nothing is split."""

@@ -17,7 +17,7 @@ from chainsieve.learning.training import Training, train_model
 from chainsieve.models.files import save_model
 from chainsieve.progress import log
 from chainsieve.research.catalogue import find_recipe, find_recipes, load_dataset
-from chainsieve.research.options import FilePath, Options, require_writable
+from chainsieve.research.options import FilePath, TestingOptions, require_writable
 from chainsieve.storage import home
 
 
@@ -27,7 +27,7 @@ def audit_data(request: DataRequest, *, repair: bool = False) -> Study:
 
 
 def compare_recipes(
-    request: DataRequest, wanted: Any, options: Options, costs: Costs | None, *, curve: bool
+    request: DataRequest, wanted: Any, options: TestingOptions, costs: Costs | None, *, curve: bool
 ) -> Study:
     """Test each recipe on the same folds, or draw its learning curve."""
     study, recipes, split = _prepare(request, find_recipes(wanted), options, final_fits=0)
@@ -39,7 +39,7 @@ def compare_recipes(
 
 
 def train_recipe(
-    request: DataRequest, wanted: Any, options: Options, out: FilePath | None
+    request: DataRequest, wanted: Any, options: TestingOptions, out: FilePath | None
 ) -> Study:
     """Test the recipe, fit it to every row, and save the model if there is an `out`."""
     if out is not None:
@@ -67,7 +67,7 @@ def _show_thresholds(training: Training) -> None:
 
 
 def _prepare(
-    request: DataRequest, recipes: list[Recipe], options: Options, final_fits: int
+    request: DataRequest, recipes: list[Recipe], options: TestingOptions, final_fits: int
 ) -> tuple[Study, list[Recipe], Split]:
     """Everything that can be checked is checked here, before the long work."""
     study = audit_data(request, repair=not options.get("keep_leaks"))

@@ -34,7 +34,7 @@ class Scattering(NamedTuple):
 
 
 @dataclass
-class _Reading:
+class _TaskNotes:
     """What one task learned while it read. A fault is data, since a retry would not mend it."""
 
     exports: list[Export] = field(default_factory=list)
@@ -77,7 +77,7 @@ def _joined(batches: Iterator[Any]) -> Iterator[pl.DataFrame]:
 
 
 def _scatter(sources: Iterable[Opened], origin: int, scattering: Scattering) -> Iterator[Chunk]:
-    reader, reading = ExportReader(scattering.chain), _Reading()
+    reader, reading = ExportReader(scattering.chain), _TaskNotes()
     # Other tasks read other files, so it is no fault if this one finds only a list of accounts.
     reader.exports.append(Export("elsewhere"))
     try:
@@ -99,7 +99,7 @@ def sum_up(chunks: "DataFrame", chain: Network | None) -> tuple[History, stages.
     found = chunks.filter(chunks["content"] == Content.READING.value).collect()
     for row in sorted(found, key=lambda row: row["origin"]):
         # From this job's own executors, as with every result that PySpark returns.
-        reading: _Reading = pickle.loads(row["data"])
+        reading: _TaskNotes = pickle.loads(row["data"])
         if reading.fault:
             raise reading.fault
         reader.exports += reading.exports

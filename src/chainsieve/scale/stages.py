@@ -243,14 +243,14 @@ class Judging(NamedTuple):
     findings: Mapping[str, Sequence[Finding]] | None = None
 
 
-class Judged(NamedTuple):
+class JudgedBucket(NamedTuple):
     rows: pl.DataFrame
     """Those of `score`."""
     exposure: pl.DataFrame | None
     """The summary that their exposure was read from."""
 
 
-def judge(chunks: Iterable[Chunk], plan: Plan, judging: Judging) -> Judged:
+def judge(chunks: Iterable[Chunk], plan: Plan, judging: Judging) -> JudgedBucket:
     """The last stage, for one account bucket."""
     accounts, arrays, others = _unpacked(chunks)
     summary = plan.exposure.summary(others, accounts) if plan.exposure else None
@@ -260,7 +260,7 @@ def judge(chunks: Iterable[Chunk], plan: Plan, judging: Judging) -> Judged:
         exposure=Exposure(summary, plan.outline.network),
         **judging._asdict(),
     )
-    return Judged(rows, summary)
+    return JudgedBucket(rows, summary)
 
 
 def _unpacked(chunks: Iterable[Chunk]) -> tuple[pl.Series, TransferArrays, list[Chunk]]:

@@ -125,7 +125,7 @@ def _signed_headers(secret: str, message: str, body: str) -> dict[str, str]:
     }
 
 
-class _Failure(NamedTuple):
+class _FailedDelivery(NamedTuple):
     problem: str
     asked_pause: float = 0
     is_gone: bool = False
@@ -192,7 +192,7 @@ class WebhookSender:
                 connection.execute(refused.values(due=time.time()))
 
 
-def _after_failure(failure: _Failure, earlier: int) -> dict[str, Any]:
+def _after_failure(failure: _FailedDelivery, earlier: int) -> dict[str, Any]:
     now = time.time()
     pause = min(FIRST_PAUSE_SECONDS * 2 ** min(earlier, 20), _LONGEST_PAUSE_SECONDS)
     return {
@@ -203,7 +203,7 @@ def _after_failure(failure: _Failure, earlier: int) -> dict[str, Any]:
     }
 
 
-def _post(client: httpx.Client, hook: Any, delivery: Any) -> _Failure | None:
+def _post(client: httpx.Client, hook: Any, delivery: Any) -> _FailedDelivery | None:
     """The reply's body is never read."""
     headers = _signed_headers(hook.secret, delivery.message, delivery.body)
     try:
@@ -211,11 +211,11 @@ def _post(client: httpx.Client, hook: Any, delivery: Any) -> _Failure | None:
             if response.is_success:
                 return None
             status, pause = response.status_code, _seconds(response.headers.get("retry-after", "0"))
-            return _Failure(f"HTTP {status}", pause, status == HTTPStatus.GONE)
+            return _FailedDelivery(f"HTTP {status}", pause, status == HTTPStatus.GONE)
     except (httpx.HTTPError, UnicodeError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            return _Failure("its certificate is not trusted: see SSL_CERT_FILE")
-        return _Failure(f"no answer ({type(error).__name__})")
+            return _FailedDelivery("its certificate is not trusted: see SSL_CERT_FILE")
+        return _FailedDelivery(f"no answer ({type(error).__name__})")
 
 
 def _seconds(retry_after: str) -> float:

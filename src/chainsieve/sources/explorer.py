@@ -16,7 +16,13 @@ from chainsieve.errors import InputError, ServiceError
 from chainsieve.sources.claims import Claims, join_signings, with_known_tokens
 from chainsieve.sources.documents import with_recipient
 from chainsieve.sources.explorer_cache import RowCache
-from chainsieve.sources.explorer_requests import BudgetSpent, ExplorerRefusal, Page, Requests, Row
+from chainsieve.sources.explorer_requests import (
+    BudgetSpent,
+    ExplorerPage,
+    ExplorerRefusal,
+    Requests,
+    Row,
+)
 from chainsieve.sources.explorer_settings import MAX_ROWS, ExplorerSettings
 from chainsieve.sources.exports import read_history
 from chainsieve.sources.fields import Fields
@@ -216,7 +222,7 @@ class Explorer:
         cached = settled = len(rows)
         start = _block(rows[-1]) + 1 if rows else start
 
-        def fetch(first: int, last: int, number: int) -> Page:
+        def fetch(first: int, last: int, number: int) -> ExplorerPage:
             query = {"action": action, "address": address, "startblock": first, "endblock": last}
             paging = {"page": number, "offset": _PAGE_ROWS, "sort": "asc"}
             page = self._requests.page(query | paging, deadline)

@@ -48,7 +48,7 @@ class _Failure(Exception):
         self.lasting, self.wait = lasting, wait
 
 
-class Page(NamedTuple):
+class ExplorerPage(NamedTuple):
     rows: list[Row]
     indexed: bool
     """False if Blockscout says that it has yet to process some of the range."""
@@ -78,7 +78,7 @@ class Requests:
     def close(self) -> None:
         self._client.close()
 
-    def page(self, query: dict[str, Any], deadline: float = math.inf) -> Page:
+    def page(self, query: dict[str, Any], deadline: float = math.inf) -> ExplorerPage:
         """One page of an account's list, or of logs."""
         return self._ask(_as_page, deadline, self._settings.url, {"module": "account", **query})
 
@@ -202,7 +202,7 @@ def _complaint(reply: Row) -> _Failure:
     return _Failure(text, lasting=bool(lasting))
 
 
-def _as_page(reply: Row) -> Page:
+def _as_page(reply: Row) -> ExplorerPage:
     status, rows = str(reply.get("status")), reply.get("result")
     if not isinstance(rows, list):
         raise _complaint(reply)
@@ -213,7 +213,7 @@ def _as_page(reply: Row) -> Page:
         isinstance(row, dict) and _BLOCK.fullmatch(str(row.get("blockNumber"))) for row in rows
     ):
         raise _Failure("a row has no block number")
-    return Page(rows, indexed=status != "2")
+    return ExplorerPage(rows, indexed=status != "2")
 
 
 def _as_record(reply: Row) -> Row | None:

@@ -42,20 +42,20 @@ class Input(msgspec.Struct):
     """None in a block's reward."""
 
 
-class Status(msgspec.Struct):
+class Confirmation(msgspec.Struct):
     confirmed: bool
     block_height: _Count | None = None
     block_time: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] | None = None
 
 
-class Transaction(msgspec.Struct):
+class BitcoinTransaction(msgspec.Struct):
     txid: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}$")]
     vin: list[Input]
     vout: list[Output]
-    status: Status
+    status: Confirmation
 
 
-def transfers_in(transaction: Transaction, subject: str | None = None) -> Iterator[Transfer]:
+def transfers_in(transaction: BitcoinTransaction, subject: str | None = None) -> Iterator[Transfer]:
     """Each payer's part of each payee's gain. Change that returns to a payer is no transfer."""
     for sender, recipient, satoshis in _pairs(transaction, subject):
         if satoshis:
@@ -72,7 +72,7 @@ def transfers_in(transaction: Transaction, subject: str | None = None) -> Iterat
             )
 
 
-def _pairs(transaction: Transaction, subject: str | None) -> Iterator[tuple[str, str, int]]:
+def _pairs(transaction: BitcoinTransaction, subject: str | None) -> Iterator[tuple[str, str, int]]:
     balances: Counter[str] = Counter()
     spent = [each.prevout for each in transaction.vin if each.prevout]
     for output in spent:

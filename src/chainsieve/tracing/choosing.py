@@ -22,7 +22,7 @@ from chainsieve.tracing.trace import follow
 _ESPLORA_TRANSACTIONS = 250
 
 
-class Lookup(NamedTuple):
+class OnlineSettings(NamedTuple):
     """How to ask online."""
 
     explorer: str | None = None
@@ -47,7 +47,7 @@ def trace_files(
 
 
 def trace_online(
-    query: Query, lookup: Lookup, lists: AddressLists, chain: str | int | None = None
+    query: Query, lookup: OnlineSettings, lists: AddressLists, chain: str | int | None = None
 ) -> Trace:
     if query.on_bitcoin:
         url = lookup.esplora_url or lookup.explorer_url

@@ -15,7 +15,7 @@ from chainsieve.nesting import decode_json
 from chainsieve.sources.explorer import BudgetSpent
 from chainsieve.sources.merging import merge_transfers
 from chainsieve.sources.transfers import Cut, History, Kind, transfers_frame
-from chainsieve.tracing.bitcoin import BITCOIN, Transaction, transfers_in
+from chainsieve.tracing.bitcoin import BITCOIN, BitcoinTransaction, transfers_in
 from chainsieve.tracing.sources import RemoteSource
 
 T = TypeVar("T")
@@ -89,19 +89,19 @@ class Esplora:
     def transaction(self, txid: str, /) -> History:
         if not re.fullmatch("[0-9a-f]{64}", txid):
             raise InputError(f"{txid[:80]!r} is not a Bitcoin transaction id")
-        found = self._get(f"tx/{txid}", Transaction)
+        found = self._get(f"tx/{txid}", BitcoinTransaction)
         if not found.status.confirmed:
             raise InputError(f"the transaction {txid} is not confirmed yet")
         return History(transfers_frame(transfers_in(found)), frozenset(Kind), network=BITCOIN)
 
-    def _transactions(self, address: str) -> tuple[list[Transaction], bool]:
+    def _transactions(self, address: str) -> tuple[list[BitcoinTransaction], bool]:
         """The address's transactions, and whether they are all that it has."""
         if not (is_any_address(address) and is_bitcoin(address)):
             raise ServiceError("only a Bitcoin address can be looked up")
-        found: dict[str, Transaction] = {}
+        found: dict[str, BitcoinTransaction] = {}
         path = f"address/{address}/txs"
         while True:
-            page = self._get(path, list[Transaction])
+            page = self._get(path, list[BitcoinTransaction])
             confirmed = [each.txid for each in page if each.status.confirmed]
             if confirmed and confirmed[-1] in found:
                 raise ServiceError(f"{self.host} gave the same page twice")

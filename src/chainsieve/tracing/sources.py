@@ -13,7 +13,7 @@ EXPLORER_ROWS = 3_000
 """Of each list of an account. That tells a hub, and more would spend the budget on it."""
 
 
-class Source(Protocol):
+class HistorySource(Protocol):
     @property
     def network(self) -> Network: ...
 

@@ -12,11 +12,15 @@ from chainsieve.tracing.levels import LEVELS
 from chainsieve.tracing.parties import Parties, profiles_of
 from chainsieve.tracing.payments import payments_of
 from chainsieve.tracing.rounds import HOPS
-from chainsieve.tracing.sources import Source
+from chainsieve.tracing.sources import HistorySource
 
 
 def with_counterparties(
-    history: History, addresses: Sequence[str], source: Source, lists: AddressLists, most: int = 8
+    history: History,
+    addresses: Sequence[str],
+    source: HistorySource,
+    lists: AddressLists,
+    most: int = 8,
 ) -> pl.DataFrame:
     """The history's transfers, and those of up to `most` accounts that its money passed through.
 
@@ -48,7 +52,7 @@ def _largest(
     payers_of: list[str],
     payees_of: list[str],
     read: set[str],
-    source: Source,
+    source: HistorySource,
     lists: AddressLists,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The `address` and `dollars` of the payers and the payees that could raise a verdict."""

@@ -17,7 +17,7 @@ from chainsieve.tracing.parties import profiles_of, stand_in
 from chainsieve.tracing.payments import all_in_blocks, payments_of
 from chainsieve.tracing.query import Query
 from chainsieve.tracing.results import FLOW_COLUMNS, Stop, Trace, tables_of
-from chainsieve.tracing.sources import Source
+from chainsieve.tracing.sources import HistorySource
 
 # A small theft is followed in smaller pieces.
 _LEAST_PART = 0.01
@@ -26,7 +26,7 @@ _CONDUITS = Category.PROTOCOL.value, Stop.HUB.value
 _START_ONLY = Cut.WATCHED_ONLY, Cut.PRUNED
 
 
-def follow(query: Query, source: Source, lists: AddressLists, read_from: str) -> Trace:
+def follow(query: Query, source: HistorySource, lists: AddressLists, read_from: str) -> Trace:
     """Trace the money that the query names. `read_from` is what a reader may know the source as."""
     if not query.subjects:
         raise InputError("give an address or a transaction to trace")
@@ -47,7 +47,7 @@ def follow(query: Query, source: Source, lists: AddressLists, read_from: str) ->
 @dataclass
 class _Tracer:
     query: Query
-    source: Source
+    source: HistorySource
     lists: AddressLists
 
     def __post_init__(self) -> None:

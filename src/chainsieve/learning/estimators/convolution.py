@@ -17,7 +17,7 @@ _WEIGHT_DECAY = 5e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Subjects:
+class NodeSets:
     """What is classified: single nodes of a graph, or sets of them. Estimators' copies share it."""
 
     adjacency: Any
@@ -48,7 +48,7 @@ class GraphConvolutionClassifier(BinaryClassifier):
 
     Parameters
     ----------
-    subjects : Subjects
+    subjects : NodeSets
         The graph, its nodes' features, and which nodes make up each subject.
     hidden : int
         Units between the two convolutions.
@@ -60,7 +60,7 @@ class GraphConvolutionClassifier(BinaryClassifier):
 
     def __init__(
         self,
-        subjects: Subjects,
+        subjects: NodeSets,
         *,
         hidden: int = 100,
         epochs: int = 200,

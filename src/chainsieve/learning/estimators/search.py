@@ -20,7 +20,7 @@ Parameters = dict[str, Any]
 Space = Mapping[str, Sequence[Any]]
 
 
-class Trial(NamedTuple):
+class SearchTrial(NamedTuple):
     parameters: Parameters
     score: float
 
@@ -50,17 +50,19 @@ class Search:
 
     def run(
         self, objective: Callable[[Parameters], float], space: Space, subject: Any = None
-    ) -> list[Trial]:
+    ) -> list[SearchTrial]:
         """The trials, best first. `subject` is all that the objective depends on, for resuming."""
         started = time.monotonic()
         identity = joblib.hash(subject) if self.folder else ""
         size = math.prod(map(len, space.values()))
-        trials: dict[tuple[int, ...], Trial] = {}
+        trials: dict[tuple[int, ...], SearchTrial] = {}
 
         def score(choices: tuple[int, ...]) -> float:
             if choices not in trials:
                 parameters = {n: space[n][i] for n, i in zip(space, choices, strict=True)}
-                trials[choices] = Trial(parameters, self._kept(objective, parameters, identity))
+                trials[choices] = SearchTrial(
+                    parameters, self._kept(objective, parameters, identity)
+                )
             return trials[choices].score
 
         grid = self.method == "grid"

@@ -20,7 +20,7 @@ from chainsieve.service.server import Running, running
 from chainsieve.service.web.access.tokens import Role, add_token
 from chainsieve.sources.node import Node
 
-ETHER = 10**18
+WEI_PER_ETHER = 10**18
 CODE_FILE = Path(__file__).with_name("contracts.json")
 """Synthetic contracts from tests/scams/contracts. `python -m tests.scams.builds` writes it."""
 
@@ -35,7 +35,7 @@ def creation_code(name: str) -> bytes:
     return bytes.fromhex(json.loads(CODE_FILE.read_text())[name])
 
 
-class Stage:
+class DemoStage:
     """Fraudsters send straight to the node. Only their marks' wallets use the guard."""
 
     def __init__(self, node: Node, guard: Running) -> None:
@@ -47,7 +47,7 @@ class Stage:
         self._actors += 1
         wallet = Wallet(f"chainsieve demo {self._actors}", self.guard.service.chain_id)
         if ether:
-            self.node.request("anvil_setBalance", wallet.address, hex(ether * ETHER))
+            self.node.request("anvil_setBalance", wallet.address, hex(ether * WEI_PER_ETHER))
         return wallet
 
     def send(self, wallet: Wallet, to: str | None, value: int = 0, data: bytes = b"") -> Any:
@@ -110,7 +110,7 @@ class Stage:
 
 
 @contextmanager
-def staged(port: int) -> Iterator[Stage]:
+def staged(port: int) -> Iterator[DemoStage]:
     """A new chain, and a guard in front of it whose store is thrown away afterwards."""
     start = str(int(time.time()) - _STORY_SECONDS)
     with (
@@ -121,6 +121,6 @@ def staged(port: int) -> Iterator[Stage]:
             Options(node=url, store=Path(folder, "demo.db"), port=port, poll_seconds=0.05)
         ) as guard,
     ):
-        stage = Stage(node, guard)
+        stage = DemoStage(node, guard)
         stage.catch_up()
         yield stage

@@ -13,7 +13,7 @@ from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.transfers import Cut, History
 from chainsieve.tracing.query import Query
 from chainsieve.tracing.results import Trace
-from chainsieve.tracing.sources import RemoteSource, Source
+from chainsieve.tracing.sources import HistorySource, RemoteSource
 from chainsieve.tracing.trace import follow
 
 STORED_ACCOUNTS = 300
@@ -62,7 +62,7 @@ def _refuse_bitcoin(query: Query) -> None:
 class _Limited:
     """A source that reads only so many accounts."""
 
-    def __init__(self, source: Source, most: int) -> None:
+    def __init__(self, source: HistorySource, most: int) -> None:
         self._source, self._most, self._left = source, most, most
         self.network, self.transaction = source.network, source.transaction
 

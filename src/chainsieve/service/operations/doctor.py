@@ -26,7 +26,7 @@ _OLD_HEAD_SECONDS = 600
 _LITTLE_DISK_GB = 5
 
 
-class Status(StrEnum):
+class Health(StrEnum):
     OK = "ok"
     LIMITED = "limited"
     """It works, and some fraud will be missed."""
@@ -35,7 +35,7 @@ class Status(StrEnum):
 
 class Check(NamedTuple):
     check: str
-    status: Status
+    status: Health
     detail: str
 
 
@@ -43,14 +43,14 @@ def examine(options: Options) -> list[Check]:
     checks, chain_id = [], options.chain_id
     if options.node is None:
         detail = "none was given, so nothing is guarded, watched or simulated"
-        checks.append(Check("node", Status.LIMITED, detail))
+        checks.append(Check("node", Health.LIMITED, detail))
     else:
         with Node(options.node, timeout=options.node_seconds) as node:
             try:
                 chain_id = node.chain_id()
                 checks += _node(node, chain_id, options.chain_id)
             except ServiceError as error:
-                checks.append(Check("node", Status.FAILING, str(error)))
+                checks.append(Check("node", Health.FAILING, str(error)))
         checks.append(_bundler(options.bundler or options.node, options))
     for name, examined in (
         ("store", _store(options, chain_id)),
@@ -60,12 +60,12 @@ def examine(options: Options) -> list[Check]:
         try:
             checks += examined
         except (ChainsieveError, OSError) as error:
-            checks.append(Check(name, Status.FAILING, str(error)))
+            checks.append(Check(name, Health.FAILING, str(error)))
     return checks
 
 
 def _either(name: str, works: bool, given: str, missed: str) -> Check:
-    return Check(name, Status.OK, given) if works else Check(name, Status.LIMITED, missed)
+    return Check(name, Health.OK, given) if works else Check(name, Health.LIMITED, missed)
 
 
 def _node(node: Node, chain_id: int, expected: int | None) -> Iterator[Check]:
@@ -75,7 +75,7 @@ def _node(node: Node, chain_id: int, expected: int | None) -> Iterator[Check]:
     number, age = as_number(head.get("number")), time.time() - as_number(head.get("timestamp"))
     where = f"{node.name} is on {find_network(chain_id).name}, at block {number:,}"
     if expected not in (None, chain_id):
-        yield Check("node", Status.FAILING, f"{where}, but --chain says {expected}")
+        yield Check("node", Health.FAILING, f"{where}, but --chain says {expected}")
     else:
         old = f"{where}, which is {age / 60:,.0f} minutes old: newer contracts are not seen"
         yield _either("node", age < _OLD_HEAD_SECONDS, where, old)
@@ -84,9 +84,9 @@ def _node(node: Node, chain_id: int, expected: int | None) -> Iterator[Check]:
         for method, params in calls:
             with suppress(NodeError):
                 if node.request(method, *params) is not None:
-                    return Check(name, Status.OK, f"{method}: {given}")
+                    return Check(name, Health.OK, f"{method}: {given}")
         methods = " or ".join(method for method, _ in calls)
-        return Check(name, Status.LIMITED, f"no answer to {methods}: {missed}")
+        return Check(name, Health.LIMITED, f"no answer to {methods}: {missed}")
 
     method = NodeFacts(node, find_network(chain_id), ContractScorer).simulation_method()
     yield _either(
@@ -128,9 +128,9 @@ def _bundler(url: str, options: Options) -> Check:
             bundler.request("eth_supportedEntryPoints")
         except NodeError as error:
             if options.bundler:
-                return Check("bundler", Status.FAILING, str(error))
-            return Check("bundler", Status.LIMITED, "none, so user operations cannot be sent")
-        return Check("bundler", Status.OK, f"user operations are screened for {bundler.name}")
+                return Check("bundler", Health.FAILING, str(error))
+            return Check("bundler", Health.LIMITED, "none, so user operations cannot be sent")
+        return Check("bundler", Health.OK, f"user operations are screened for {bundler.name}")
 
 
 def _store(options: Options, chain_id: int | None) -> Iterator[Check]:
@@ -138,9 +138,9 @@ def _store(options: Options, chain_id: int | None) -> Iterator[Check]:
         version = sqlite3.sqlite_version
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             needed = ".".join(map(str, OLDEST_SQLITE))
-            yield Check("sqlite", Status.FAILING, f"version {version}: {needed} is needed")
+            yield Check("sqlite", Health.FAILING, f"version {version}: {needed} is needed")
             return
-        yield Check("sqlite", Status.OK, f"version {version}")
+        yield Check("sqlite", Health.OK, f"version {version}")
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         free = shutil.disk_usage(folder).free / 1e9
         room = f"{free:,.1f} GB free"
@@ -148,12 +148,12 @@ def _store(options: Options, chain_id: int | None) -> Iterator[Check]:
     try:
         store = Store(options.store, upgrade=False)
     except NoStore:
-        yield Check("store", Status.LIMITED, "there is none yet: `serve` makes it")
+        yield Check("store", Health.LIMITED, "there is none yet: `serve` makes it")
         return
     with store:
         stored, block = store.get("chain_id"), store.get(POSITION)
     if None not in (stored, chain_id) and stored != chain_id:
-        yield Check("store", Status.FAILING, f"it holds chain {stored}, not {chain_id}")
+        yield Check("store", Health.FAILING, f"it holds chain {stored}, not {chain_id}")
     else:
         missed = "no block has been watched, so senders' earlier payees are not known"
         yield _either("store", (block or 0) > 0, f"watched up to block {block}", missed)
@@ -162,7 +162,7 @@ def _store(options: Options, chain_id: int | None) -> Iterator[Check]:
 def _lists() -> Iterator[Check]:
     lists = AddressLists.load()
     if not lists.blocked:
-        yield Check("lists", Status.LIMITED, NO_BLOCK_LIST)
+        yield Check("lists", Health.LIMITED, NO_BLOCK_LIST)
     for listed in lists.block_lists:
         detail = f"{len(listed.entries):,} addresses, as of {listed.date}"
         is_fresh = age_in_seconds(listed) <= 86_400 * _OLD_LIST_DAYS
@@ -172,7 +172,7 @@ def _lists() -> Iterator[Check]:
 def _policy(options: Options) -> Iterator[Check]:
     policy = read_policy(options)
     if policy.watch_only:
-        yield Check("policy", Status.LIMITED, "watch-only: nothing is stopped")
+        yield Check("policy", Health.LIMITED, "watch-only: nothing is stopped")
     else:
         missed = "what cannot be checked is forwarded"
         yield _either(

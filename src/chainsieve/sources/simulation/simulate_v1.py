@@ -7,7 +7,7 @@ from chainsieve.chain.encoding import from_hex, quantity
 from chainsieve.chain.traces import InnerCall
 from chainsieve.sources.node import Unavailable
 from chainsieve.sources.rounds import Lookup, result_of
-from chainsieve.sources.simulation.steps import Json, Result, Stage, failure_in_words
+from chainsieve.sources.simulation.steps import CallResult, Json, Stage, failure_in_words
 
 _COIN_TRACER = "0x" + "e" * 40
 _PROBE = "0x" + "c5" * 20
@@ -15,7 +15,7 @@ _PROBE = "0x" + "c5" * 20
 _BALANCES_CODE = "0x60005b3681101560155780353181526020016002565b366000f3"
 
 
-def run(stages: Sequence[Stage]) -> Lookup[list[Result]]:
+def run(stages: Sequence[Stage]) -> Lookup[list[CallResult]]:
     blocks = [
         {"calls": calls, "blockOverrides": block, "stateOverrides": state}
         for calls, block, state in stages
@@ -29,12 +29,12 @@ def run(stages: Sequence[Stage]) -> Lookup[list[Result]]:
     return [_result(call, done) for call, done in zip(calls, made, strict=True)]
 
 
-def _result(call: Json, done: Json) -> Result:
+def _result(call: Json, done: Json) -> CallResult:
     error = done.get("error") or {}
     returned, gas = from_hex(done.get("returnData") or "0x"), quantity(done["gasUsed"])
     if quantity(done["status"]) == 0:  # Clients disagree on error codes, and on what logs remain.
         returned = returned or from_hex(error.get("data") or "0x")
-        return Result(failure_in_words(returned, error.get("message")), returned, [], [], gas)
+        return CallResult(failure_in_words(returned, error.get("message")), returned, [], [], gas)
     logs, inner = [], []
     for log in done.get("logs") or ():
         if log["address"].lower() == _COIN_TRACER:
@@ -44,10 +44,10 @@ def _result(call: Json, done: Json) -> Result:
             logs.append(log)
     if inner and (inner[0].sender, hex(inner[0].value)) == (call["from"], call.get("value")):
         del inner[0]
-    return Result(None, returned, logs, inner, gas)
+    return CallResult(None, returned, logs, inner, gas)
 
 
-def run_checked(stages: Sequence[Stage]) -> Lookup[list[Result]]:
+def run_checked(stages: Sequence[Stage]) -> Lookup[list[CallResult]]:
     """For a node that logs coin in reverted calls, and none in self-destructs, as anvil does.
 
     The calls run again between two readings of balances, which say what really moved.

@@ -23,7 +23,7 @@ from chainsieve.sources.simulation.records import Payment, keeps_record
 from chainsieve.sources.simulation.resale import resell
 from chainsieve.sources.simulation.results import Resale, Sale, Simulation, Trial
 from chainsieve.sources.simulation.settings import Head, bare, funded, lifelike
-from chainsieve.sources.simulation.steps import Engine, Result, Stage
+from chainsieve.sources.simulation.steps import CallResult, Engine, Stage
 
 NO_SIMULATION = "simulation (the node offers neither eth_simulateV1 nor debug_traceCall)"
 
@@ -134,7 +134,7 @@ class Simulator:
         calls: Sequence[Transaction],
         when: dict[str, str],
         own: int,
-    ) -> Lookup[list[Result]]:
+    ) -> Lookup[list[CallResult]]:
         results = yield from _affordable(engine, [lifelike(calls, head, _USUAL_GAS, when)])
         if any(
             r.failure and not tx.gas for tx, r in zip(calls[-own:], results[-own:], strict=True)
@@ -174,7 +174,7 @@ def _can_run(abilities: Abilities, calls: Sequence[Transaction]) -> bool:
     return abilities.engine is not None
 
 
-def _affordable(engine: Engine, stages: Sequence[Stage]) -> Lookup[list[Result]]:
+def _affordable(engine: Engine, stages: Sequence[Stage]) -> Lookup[list[CallResult]]:
     """A sender who cannot pay now may be able to later, so that must not end the check."""
     try:
         return (yield from engine(stages))
@@ -190,12 +190,12 @@ def _value(answer: Any) -> Any:
     return answer
 
 
-def _seen(result: Result) -> object:
+def _seen(result: CallResult) -> object:
     logs = [(log["address"], log["topics"], log["data"]) for log in result.logs]
     return bool(result.failure), logs, result.inner
 
 
-def _effects(results: Sequence[Result]) -> Effects:
+def _effects(results: Sequence[CallResult]) -> Effects:
     """A batch stands or falls as one."""
     if any(result.failure for result in results):
         return Effects(failed=True, inner=[])

@@ -26,7 +26,7 @@ class Stage(NamedTuple):
     state: Mapping[str, Mapping[str, Any]] = {}
 
 
-class Result(NamedTuple):
+class CallResult(NamedTuple):
     failure: str | None
     returned: bytes
     logs: Sequence[Log]
@@ -36,7 +36,7 @@ class Result(NamedTuple):
     """Of the last call that a failing contract made, where the engine shows calls."""
 
 
-Engine = Callable[[Sequence[Stage]], Lookup[list[Result]]]
+Engine = Callable[[Sequence[Stage]], Lookup[list[CallResult]]]
 
 
 def call_of(tx: Transaction, gas: int | None = None, price: int | None = None) -> Json:

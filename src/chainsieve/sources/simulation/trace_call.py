@@ -6,14 +6,14 @@ from chainsieve.chain.effects import Log
 from chainsieve.chain.encoding import from_hex, quantity
 from chainsieve.chain.traces import inner_calls
 from chainsieve.sources.rounds import Lookup, result_of
-from chainsieve.sources.simulation.steps import Json, Result, Stage, failure_in_words
+from chainsieve.sources.simulation.steps import CallResult, Json, Stage, failure_in_words
 
 _CALLS = {"tracer": "callTracer", "tracerConfig": {"withLog": True}}
 _CHANGES = {"tracer": "prestateTracer", "tracerConfig": {"diffMode": True}}
 _EMPTY_SLOT = "0x" + "0" * 64
 
 
-def run(stages: Sequence[Stage]) -> Lookup[list[Result]]:
+def run(stages: Sequence[Stage]) -> Lookup[list[CallResult]]:
     state: dict[str, Json] = {}
     steps = [(call, stage) for stage in stages for call in stage.calls]
     results = []
@@ -43,13 +43,13 @@ def written(stage: Stage, count: int) -> Lookup[dict[str, dict[str, str]]]:
     return {address: account.get("stateDiff", {}) for address, account in last.items()}
 
 
-def _result(tree: Json) -> Result:
+def _result(tree: Json) -> CallResult:
     returned = from_hex(tree.get("output") or "0x")
     if tree.get("error"):
         last = (tree.get("calls") or [{}])[-1].get("input", "")[2:10]
-        return Result(failure_in_words(returned, tree["error"]), returned, [], [], 0, last)
+        return CallResult(failure_in_words(returned, tree["error"]), returned, [], [], 0, last)
     [(_, inner)] = inner_calls([{"result": tree}], [None]).values()
-    return Result(None, returned, list(_logs(tree)), inner)
+    return CallResult(None, returned, list(_logs(tree)), inner)
 
 
 def _logs(tree: Json) -> Iterator[Log]:

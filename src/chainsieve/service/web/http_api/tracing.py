@@ -43,7 +43,7 @@ class Reached(BaseModel):
     transaction: str | None
 
 
-class Flow(BaseModel):
+class TracedPayment(BaseModel):
     hop: int
     time: int
     sender: str = Field(alias="from")
@@ -62,7 +62,7 @@ class Flow(BaseModel):
 
 class Traced(BaseModel):
     items: list[Reached]
-    flows: list[Flow]
+    flows: list[TracedPayment]
     notes: list[str]
 
 
