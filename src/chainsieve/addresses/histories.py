@@ -30,8 +30,6 @@ _WHY_PARTIAL = {
     Cut.PRUNED: "the start of its history is no longer stored",
     Cut.OTHERS_EXPORT: "these are other accounts' exports, which show only its dealings with them",
 }
-# Any busy wallet's last few days can look like a young account's whole life.
-_RECENT_ONLY = Cut.WATCHED_ONLY, Cut.PRUNED
 
 
 def assess_histories(
@@ -175,7 +173,8 @@ def _partial_finding(cut: Cut) -> Finding:
 def _as_partial(modelled: Assessment, cut: Cut) -> Assessment:
     """Part of a history can look like anything, so the model makes it neither `high` nor `low`."""
     caveat = _partial_finding(cut)
-    least = Verdict.HIGH if cut in _RECENT_ONLY else Verdict.ELEVATED
+    # Any busy wallet's last few days can look like a young account's whole life.
+    least = Verdict.HIGH if cut.lacks_start else Verdict.ELEVATED
     if modelled.verdict.rank >= least.rank:
         return joined(model_capped(modelled), [caveat])
     return replace(modelled, verdict=Verdict.UNKNOWN, findings=(caveat,))

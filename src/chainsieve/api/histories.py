@@ -9,7 +9,6 @@ from chainsieve.errors import InputError
 from chainsieve.sources.exports import read_history
 from chainsieve.sources.listing import list_transfers
 from chainsieve.sources.ownership import choose_accounts, named_accounts
-from chainsieve.sources.transfers import History
 from chainsieve.tables.reading import Source
 
 Features = Literal["model", "classic"]
@@ -34,16 +33,6 @@ def history(
     read = read_history(sources, chain)
     if features is None:
         return list_transfers(read, named)
-    return _feature_rows(read, choose_accounts(read, named), features)
+    from chainsieve.accounts.feature_tables import feature_table
 
-
-def _feature_rows(read: History, accounts: list[str] | None, features: Features) -> pl.DataFrame:
-    if features == "classic":
-        from chainsieve.accounts.classic import classic_features
-
-        return classic_features(read, accounts)
-    from chainsieve.accounts.features import FEATURE_NAMES, account_features
-
-    measured = account_features(read, accounts)
-    columns = pl.DataFrame(measured.matrix, schema=list(FEATURE_NAMES), orient="row")
-    return columns.fill_nan(None).insert_column(0, measured.addresses)
+    return feature_table(read, choose_accounts(read, named), features)

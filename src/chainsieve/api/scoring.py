@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from chainsieve.addresses.subjects import AddressChoice, subjects_of
-from chainsieve.scale.scoring import ModelChoice, choose_model, scoring
+from chainsieve.scale.scoring import ModelChoice, scoring
 from chainsieve.tables.files import Source
-
-__all__ = ["ModelChoice", "choose_model", "score", "score_batches"]
 
 
 def score(
@@ -30,7 +28,9 @@ def score(
     needs one. `lists=False` leaves the installed address lists out.
     """
     return pl.concat(
-        score_batches(sources, addresses=addresses, model=model, lists=lists, edges=edges, chain=chain)
+        score_batches(
+            sources, addresses=addresses, model=model, lists=lists, edges=edges, chain=chain
+        )
     )
 
 

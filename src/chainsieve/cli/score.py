@@ -89,10 +89,10 @@ def command(
         return
     if for_report or edges:
         raise InputError("--engine spark takes no --edges and writes no HTML report")
-    from chainsieve.api.cluster import scoring_on_spark
+    from chainsieve.scale.cluster import cluster_scores
 
     named = None if subjects is None else subjects.addresses
-    with scoring_on_spark(files, named, model, lists, master, chain, detailed) as job:
+    with cluster_scores(files, named, model, lists, master, chain, detailed) as job:
         if output is None or output.suffix or row_format:
             with job.in_order() as batches:
                 rows = as_asked(batches, subjects)

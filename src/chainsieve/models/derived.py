@@ -11,7 +11,8 @@ from chainsieve.models.parts import Floats, Integers, Predictor, as_rows, requir
 
 MOST_FORMULAS = 4096
 
-_LARGEST = 1e37
+# Tree libraries work in float32, and sums of two values must stay finite there.
+LARGEST = 1e37
 # Six digits survive float32 and spreadsheets, so saving a table again does not change the count.
 _MOST_DIGITS = 6
 _NEAR = 1e-3
@@ -70,7 +71,7 @@ def calculate(operation: int, left: Floats, right: Floats) -> Floats:
         result: Floats = (np.divide, np.subtract, np.multiply, np.add, _leaning)[operation](
             left, right
         )
-        return result.clip(-_LARGEST, _LARGEST)
+        return result.clip(-LARGEST, LARGEST)
 
 
 @dataclass(eq=False)
@@ -132,7 +133,7 @@ def extend(rows: Floats, formulas: Integers, known: Floats, own: Floats | None =
     it out. A large one does not, or one less than a common value's count would tell the class.
     """
     columns = np.empty((rows.shape[1] + len(formulas), len(rows)))
-    columns[: rows.shape[1]] = rows.T.clip(-_LARGEST, _LARGEST)
+    columns[: rows.shape[1]] = rows.T.clip(-LARGEST, LARGEST)
     for column, (operation, left, right) in enumerate(formulas.tolist(), rows.shape[1]):
         counts = operation == Operation.CROWDING
         columns[column] = calculate(operation, columns[left], (known if counts else columns)[right])

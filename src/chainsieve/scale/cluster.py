@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,12 +14,15 @@ from urllib.parse import urlsplit
 
 import polars as pl
 
+from chainsieve.accounts.scorer import AccountScorer
+from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
 from chainsieve.provenance import Provenance
 from chainsieve.scale.ordering import in_order
-from chainsieve.scale.scoring import Scored
-from chainsieve.scale.stages import ChooseAccounts, Judging
+from chainsieve.scale.scoring import ModelChoice, Scored, choose_model
+from chainsieve.scale.stages import Judging
+from chainsieve.sources.ownership import choose_accounts, named_accounts
 from chainsieve.tables.files import expand, name_of
 
 if TYPE_CHECKING:
@@ -94,12 +98,17 @@ class ClusterScores:
 @contextmanager
 def cluster_scores(
     sources: list[str],
-    choose: ChooseAccounts,
-    judging: Judging,
+    addresses: Iterable[str] | None,
+    model: ModelChoice,
+    lists: bool,
     master: str | None,
-    chain: str | None,
+    chain: str | None = None,
+    detailed: bool = False,
 ) -> Iterator[ClusterScores]:
     """Read shared files of any layout, and Parquet at URLs, on a cluster."""
+    choose = partial(choose_accounts, named=named_accounts(addresses))
+    listed = AddressLists.load() if lists else AddressLists()
+    judging = Judging(AccountScorer(choose_model(model)), listed, detailed=detailed)
     files = []
     for file in expand([source for source in sources if not _URL.match(source)]):
         if not isinstance(file, Path):

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from chainsieve.chain.networks import Network
+from chainsieve.chain.tokens import ETHER
 from chainsieve.sources.fields import Fields
 from chainsieve.sources.row_amounts import has_money_signs
-from chainsieve.sources.transfers import ETHER, SIGNINGS, Kind, moved
+from chainsieve.sources.transfers import SIGNINGS, Kind, moved
 
 # Of one file. A chain-wide export has the transactions themselves, and too many to keep.
 _MOST_KEPT = 100_000
 _LONGEST_TEXT = 100
-_SELECTOR_CHARACTERS = 10
+SELECTOR_CHARACTERS = 10
 # A price that an explorer gives is the token's own if it is within this factor of ours.
 _PRICE_TOLERANCE = 10
 _TRANSFER = ["hash", "from", "to", "value", "symbol"]
@@ -52,7 +53,7 @@ def _text(cells: pl.Series) -> pl.Series:
 
 def _signings(fields: Fields, transfers: pl.DataFrame) -> pl.DataFrame:
     own = pl.when(pl.col("kind") == Kind.NORMAL.value).then("from")
-    selector = fields.text("input").str.head(_SELECTOR_CHARACTERS).str.extract("^(0x[0-9a-f]{8})$")
+    selector = fields.text("input").str.head(SELECTOR_CHARACTERS).str.extract("^(0x[0-9a-f]{8})$")
     inner = transfers["kind"] == Kind.INTERNAL.value
     method = _text(fields.written("method").str.extract("^([^(]*)"))
     return transfers.select(

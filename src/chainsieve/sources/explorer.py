@@ -13,7 +13,7 @@ import polars as pl
 from chainsieve.chain.addresses import parse_address
 from chainsieve.chain_settings import find_network
 from chainsieve.errors import InputError, ServiceError
-from chainsieve.sources.claims import Claims, join_signings, with_known_tokens
+from chainsieve.sources.claims import SELECTOR_CHARACTERS, Claims, join_signings, with_known_tokens
 from chainsieve.sources.documents import with_recipient
 from chainsieve.sources.explorer_cache import RowCache
 from chainsieve.sources.explorer_requests import (
@@ -41,7 +41,6 @@ _PAGE_ROWS = 1_000
 _WINDOW_PAGES = 10
 # Blockscout drops a larger end block, and then calls every reply unfinished.
 _LAST_BLOCK = 2**31 - 1
-_SELECTOR_CHARACTERS = 10
 
 _ACTIONS = {Kind.NORMAL: "txlist", Kind.INTERNAL: "txlistinternal", Kind.TOKEN: "tokentx"}
 
@@ -275,4 +274,4 @@ def _as_node_log(row: Row) -> Row:
 
 def _without_bulk(row: Row) -> Row:
     calldata = row.get("input")
-    return row | {"input": calldata[:_SELECTOR_CHARACTERS]} if isinstance(calldata, str) else row
+    return row | {"input": calldata[:SELECTOR_CHARACTERS]} if isinstance(calldata, str) else row

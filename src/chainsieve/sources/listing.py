@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from chainsieve.chain.tokens import ETHER
 from chainsieve.progress import log
 from chainsieve.sources.amounts import amount_text
-from chainsieve.sources.transfers import ETHER, History
+from chainsieve.sources.transfers import History
 
 
 def list_transfers(history: History, accounts: list[str] | None = None) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Whose history a set of files is, and so which accounts a command is about."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -8,7 +7,7 @@ from typing import cast
 
 import polars as pl
 
-from chainsieve.chain.addresses import ZERO_ADDRESS, parse_address
+from chainsieve.chain.addresses import ZERO_ADDRESS, addresses_in, parse_address
 from chainsieve.progress import log
 from chainsieve.sources.claims import Claims
 from chainsieve.sources.export_networks import ChainClues
@@ -60,7 +59,7 @@ class Export:
     def candidates(self) -> set[str]:
         if self.stated_owners:
             return self.stated_owners
-        named = set(re.findall("0x[0-9a-f]{40}(?![0-9a-f])", self.name.lower()))
+        named = set(addresses_in(self.name))
         if self.in_every_row is None:
             return named
         if found := self.in_every_row & named:

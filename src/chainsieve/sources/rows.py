@@ -3,12 +3,13 @@
 import polars as pl
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
+from chainsieve.chain.tokens import ETHER
 from chainsieve.sources import amounts
 from chainsieve.sources.address_files import to_addresses, to_hex
 from chainsieve.sources.fields import COIN, Fields, each_distinct, kind_named
 from chainsieve.sources.layouts import Holds
 from chainsieve.sources.row_amounts import is_nft, row_amounts
-from chainsieve.sources.transfers import ETHER, KIND, SCHEMA, Kind
+from chainsieve.sources.transfers import KIND, SCHEMA, Kind
 from chainsieve.tables.table import column_key
 
 # These run other code on the caller's own balance, so the value that they show goes nowhere.

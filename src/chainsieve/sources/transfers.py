@@ -23,7 +23,7 @@ class Kind(StrEnum):
 
 
 class Cut(StrEnum):
-    """Why only part of an account's history is at hand."""
+    """Why only part of an account's history is known."""
 
     ROW_LIMIT = "row-limit"
     """An export or look-up stopped at its limit of rows."""
@@ -35,6 +35,11 @@ class Cut(StrEnum):
     """Its start is no longer stored."""
     OTHERS_EXPORT = "others-export"
     """The files are other accounts' exports, and show only its dealings with them."""
+
+    @property
+    def lacks_start(self) -> bool:
+        """Whether all that is missing is the account's early life."""
+        return self in (Cut.WATCHED_ONLY, Cut.PRUNED)
 
 
 KIND = pl.Enum([kind.value for kind in Kind])

@@ -8,8 +8,8 @@ from typing import Annotated
 import msgspec
 
 from chainsieve.chain.networks import Network
-from chainsieve.chain.tokens import Token
-from chainsieve.sources.transfers import ETHER, Kind, Transfer
+from chainsieve.chain.tokens import ETHER, Token
+from chainsieve.sources.transfers import Kind, Transfer
 from chainsieve.tracing.parties import COINJOIN, MINED
 
 _DECIMALS = 8

@@ -5,8 +5,9 @@ import polars as pl
 from chainsieve.accounts.arrays import keys
 from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.networks import Network
+from chainsieve.chain.tokens import ETHER
 from chainsieve.sources.block_times import estimate_times
-from chainsieve.sources.transfers import ETHER, Kind
+from chainsieve.sources.transfers import Kind
 from chainsieve.tracing.swaps import with_swaps
 
 DUST_DOLLARS = 10.0

@@ -6,8 +6,8 @@ from enum import StrEnum
 import polars as pl
 
 from chainsieve.chain.networks import Network
+from chainsieve.chain.tokens import ETHER
 from chainsieve.entities.lists import AddressLists
-from chainsieve.sources.transfers import ETHER
 from chainsieve.tracing.parties import stand_in
 from chainsieve.tracing.query import Query
 

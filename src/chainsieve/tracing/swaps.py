@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from chainsieve.sources.transfers import ETHER
+from chainsieve.chain.tokens import ETHER
 
 # Reference prices are round and undated, so the two sides of a fair swap can be far apart.
 _WIDEST_PRICE_RATIO = 20.0

@@ -10,7 +10,7 @@ from chainsieve.entities.categories import Category
 from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
 from chainsieve.progress import progress
-from chainsieve.sources.transfers import Cut, History
+from chainsieve.sources.transfers import History
 from chainsieve.tracing import starts
 from chainsieve.tracing.attribution import attribute, marks_on
 from chainsieve.tracing.parties import profiles_of, stand_in
@@ -23,7 +23,6 @@ from chainsieve.tracing.sources import HistorySource
 _LEAST_PART = 0.01
 # These hold nobody's money for long: what they pay out in the same transaction is what came in.
 _CONDUITS = Category.PROTOCOL.value, Stop.HUB.value
-_START_ONLY = Cut.WATCHED_ONLY, Cut.PRUNED
 
 
 def follow(query: Query, source: HistorySource, lists: AddressLists, read_from: str) -> Trace:
@@ -113,7 +112,7 @@ class _Tracer:
         if self.query.backward:
             return history
         # Going forward, it is no loss that the start of a history is missing.
-        cut = {address: why for address, why in history.partial.items() if why not in _START_ONLY}
+        cut = {address: why for address, why in history.partial.items() if not why.lacks_start}
         return replace(history, partial=cut)
 
     def _payments(self, history: History) -> pl.DataFrame:

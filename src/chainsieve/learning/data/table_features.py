@@ -7,14 +7,12 @@ import polars as pl
 
 from chainsieve.errors import InputError
 from chainsieve.learning.data.dataset import Array
+from chainsieve.models.derived import LARGEST
 from chainsieve.tables.cells import to_numbers
 from chainsieve.tables.table import Table
 
 Categories = Mapping[str, Sequence[str]]
 """For each feature that stands for one value of a text column: that column and that value."""
-
-# Tree libraries work in float32, and sums of two values must stay finite there.
-LARGEST = 1e37
 
 
 def category_text(cells: pl.Series) -> pl.Series:
