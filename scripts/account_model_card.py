@@ -14,7 +14,8 @@ import polars as pl
 import chainsieve
 from chainsieve.accounts.arrays import TransferArrays
 from chainsieve.accounts.excerpts import Excerpts
-from chainsieve.accounts.features import FEATURE_NAMES, long_enough
+from chainsieve.accounts.feature_names import FEATURE_NAMES
+from chainsieve.accounts.features import long_enough
 from chainsieve.accounts.labelled import read_labelled_histories
 from chainsieve.accounts.measures import DAY, DUST_ETHER
 from chainsieve.accounts.training import dataset_of

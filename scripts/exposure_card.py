@@ -20,8 +20,8 @@ from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.accounts.training import dataset_of
 from chainsieve.addresses.scoring import account_rows
 from chainsieve.entities.categories import SERVICES, Category, category_in
-from chainsieve.entities.lists import AddressList, AddressLists, ListKind
-from chainsieve.entities.store import Entry
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList, Entry, ListKind
 from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.evaluation.held_out import evaluate_recipe
 from chainsieve.sources.exports import read_history

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chainsieve import kernels
-from chainsieve.accounts.feature_names import TOKEN_FEATURES
-from chainsieve.accounts.features import FEATURE_NAMES, account_features
+from chainsieve.accounts.feature_names import FEATURE_NAMES, TOKEN_FEATURES
+from chainsieve.accounts.features import account_features
 from chainsieve.accounts.measures import digits_of
 from chainsieve.sources.transfers import Kind
 from tests import synthetic as s

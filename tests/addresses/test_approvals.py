@@ -6,7 +6,8 @@ from chainsieve.addresses.approvals import open_approvals
 from chainsieve.chain.encoding import keccak
 from chainsieve.chain.forms.permit2 import PERMIT2
 from chainsieve.chain.networks import ETHEREUM
-from chainsieve.entities.lists import AddressList, AddressLists
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList
 from chainsieve.errors import ServiceError
 from chainsieve.sources.node import Node, Reverted, RpcError, Unavailable
 from tests import synthetic as s

@@ -9,8 +9,8 @@ from chainsieve.accounts.scorer import AccountScorer
 from chainsieve.addresses.scoring import account_rows
 from chainsieve.chain.networks import ETHEREUM, Network
 from chainsieve.chain.tokens import ETHER, Token
-from chainsieve.entities.lists import AddressList, AddressLists
-from chainsieve.entities.store import save_list
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList, save_list
 from chainsieve.scale import sizing
 from chainsieve.sources.transfers import Kind
 from tests import synthetic as s

@@ -10,7 +10,9 @@ from chainsieve.addresses.rows import listed_rows
 from chainsieve.addresses.scoring import account_rows
 from chainsieve.addresses.verdict import Evidence, assess_address
 from chainsieve.chain.networks import network_of
-from chainsieve.entities.lists import AddressList, AddressLists, Category
+from chainsieve.entities.categories import Category
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.sources.transfers import Cut
 from tests import synthetic as s

@@ -6,7 +6,8 @@ import pytest
 
 from chainsieve.addresses.victims import victim_findings
 from chainsieve.chain.networks import ETHEREUM
-from chainsieve.entities.lists import AddressList, AddressLists
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList
 from chainsieve.sources.transfers import Kind
 from tests import synthetic as s
 

@@ -11,7 +11,7 @@ from chainsieve.bitcoin.elliptic import FEATURE_NAMES, read_features
 from chainsieve.errors import InputError
 from chainsieve.learning.data.readers import DataRequest
 from chainsieve.research.catalogue import load_dataset
-from chainsieve.tables.reading import Upload
+from chainsieve.tables.files import Upload
 
 FEATURES, CLASSES, EDGES = (f"elliptic_txs_{r}.csv" for r in ("features", "classes", "edgelist"))
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from chainsieve.sources.explorer import ExplorerSettings
+from chainsieve.sources.explorer_settings import ExplorerSettings
 from tests.explorer.fake import FakeExplorer
 
 KEY = "SYNTHETICKEY0123456789"

@@ -7,7 +7,9 @@ import pytest
 
 from chainsieve.chain.tokens import TRANSFER_TOPIC
 from chainsieve.errors import InputError, ServiceError
-from chainsieve.sources.explorer import BudgetSpent, Explorer, ExplorerRefusal, ExplorerSettings
+from chainsieve.sources.explorer import Explorer
+from chainsieve.sources.explorer_requests import BudgetSpent, ExplorerRefusal
+from chainsieve.sources.explorer_settings import ExplorerSettings
 from chainsieve.sources.transfers import Cut, Kind
 from tests.explorer.fake import address
 

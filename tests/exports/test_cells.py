@@ -12,7 +12,7 @@ from chainsieve import InputError
 from chainsieve.addresses.subjects import Subjects
 from chainsieve.sources import amounts
 from chainsieve.tables.cells import to_numbers, to_times
-from chainsieve.tables.reading import Upload
+from chainsieve.tables.files import Upload
 from chainsieve.tables.table import Table
 from tests import synthetic as s
 

@@ -18,7 +18,7 @@ import chainsieve
 from chainsieve.chain.tokens import TRANSFER_TOPIC
 from chainsieve.sources.exports import read_history
 from chainsieve.sources.transfers import Kind, transfers_frame
-from chainsieve.tables.reading import Upload
+from chainsieve.tables.files import Upload
 from tests import synthetic as s
 
 OWNER, OTHER = s.address("owner"), s.address("other")

@@ -10,7 +10,7 @@ import chainsieve
 from chainsieve.chain.tokens import TRANSFER_TOPIC
 from chainsieve.sources.exports import read_history
 from chainsieve.sources.transfers import Cut, Kind
-from chainsieve.tables.reading import Upload
+from chainsieve.tables.files import Upload
 from tests import synthetic as s
 
 CASES = Path(__file__).parent / "cases"

@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
-from chainsieve.entities.lists import AddressList, AddressLists, Category
+from chainsieve.entities.categories import Category
+from chainsieve.entities.lists import AddressLists
 from chainsieve.entities.public import PUBLIC_LISTS
-from chainsieve.entities.store import drop_entry, put_entry, remove_list, stored_list
+from chainsieve.entities.store import AddressList, drop_entry, put_entry, remove_list, stored_list
 from chainsieve.errors import InputError
 from tests.explorer.fake import LocalServer, address
 

@@ -4,7 +4,8 @@ from chainsieve.chain.blocks import parse_receipt
 from chainsieve.chain.networks import ETHEREUM
 from chainsieve.chain.requests import Request, read_request
 from chainsieve.chain.transactions import transaction_from_json
-from chainsieve.entities.lists import AddressList, AddressLists
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.screening.case import Moment
 from chainsieve.screening.facts import Code, Topic

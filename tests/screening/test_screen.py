@@ -5,8 +5,7 @@ import pytest
 
 import chainsieve
 from chainsieve.contracts.samples import sample
-from chainsieve.entities.lists import AddressList
-from chainsieve.entities.store import save_list
+from chainsieve.entities.store import AddressList, save_list
 from tests.chain.blocks import block, transaction, transfer_log
 from tests.chain.support import ETHER, USDC, Wallet, address, hash_of, json_lines, look_alike_of
 

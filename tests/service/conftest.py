@@ -1,7 +1,6 @@
 import pytest
 
-from chainsieve.entities.lists import AddressList
-from chainsieve.entities.store import save_list
+from chainsieve.entities.store import AddressList, save_list
 from tests.chain.support import address
 from tests.service.fixtures import chain, location, postgres, postgres_server, relay, start
 

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from chainsieve.entities.lists import AddressList
-from chainsieve.entities.store import remove_list, save_list
+from chainsieve.entities.store import AddressList, remove_list, save_list
 from chainsieve.errors import ServiceError
 from chainsieve.service.store import holds, tables
 from chainsieve.service.store.holds import HoldError

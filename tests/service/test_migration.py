@@ -13,7 +13,8 @@ from chainsieve.errors import InputError
 from chainsieve.service.store import facts, queries, schema
 from chainsieve.service.store.blocks import POSITION, drop_block
 from chainsieve.service.store.database import Store
-from chainsieve.service.store.histories import stored_history, transaction_transfers
+from chainsieve.service.store.histories import stored_history
+from chainsieve.service.store.transfers import transaction_transfers
 from tests.chain.support import Wallet, address
 from tests.service.support import rows_of
 

@@ -3,8 +3,7 @@
 import eth_abi
 import pytest
 
-from chainsieve.entities.lists import AddressList
-from chainsieve.entities.store import save_list
+from chainsieve.entities.store import AddressList, save_list
 from chainsieve.service.store.holds import HoldError
 from tests.chain.support import ETHER, UNLIMITED, address, calldata, hash_of, look_alike_of
 from tests.scams.world import ENTRY_POINT, PERMIT2, ZERO, Call, World, approve, call

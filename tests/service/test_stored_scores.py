@@ -3,8 +3,7 @@
 import pytest
 
 from chainsieve.chain.tokens import TRANSFER_TOPIC
-from chainsieve.entities.lists import AddressList
-from chainsieve.entities.store import save_list
+from chainsieve.entities.store import AddressList, save_list
 from chainsieve.service.facts import stored_scoring
 from chainsieve.service.store import histories, queries
 from chainsieve.service.store.database import Store

@@ -9,7 +9,8 @@ from chainsieve.chain.networks import network_of
 from chainsieve.chain.requests import Request, read_request
 from chainsieve.chain.transactions import decode_transaction
 from chainsieve.contracts.scorer import ContractScorer
-from chainsieve.entities.lists import AddressList, AddressLists
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList
 from chainsieve.screening.case import Moment
 from chainsieve.screening.codes import NewCode
 from chainsieve.screening.earlier_payees import EarlierPayments

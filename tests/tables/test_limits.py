@@ -17,7 +17,8 @@ from xopen import xopen
 
 from chainsieve import InputError
 from chainsieve.tables.cells import to_numbers
-from chainsieve.tables.reading import Upload, expand, read_table, read_text
+from chainsieve.tables.files import Upload, expand, read_text
+from chainsieve.tables.reading import read_table
 
 
 def workbook(cells):

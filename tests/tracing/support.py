@@ -1,8 +1,8 @@
 """Synthetic lists and transfers, with accounts called by plain names."""
 
 from chainsieve.entities.categories import Category
-from chainsieve.entities.lists import AddressList, AddressLists, ListKind
-from chainsieve.entities.store import Entry
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList, Entry, ListKind
 from tests import synthetic
 from tests.synthetic import USDT, address
 

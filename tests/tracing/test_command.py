@@ -8,7 +8,8 @@ from chainsieve.api.tracing import trace
 from chainsieve.chain.networks import ETHEREUM
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.histories import save_history
-from chainsieve.sources.explorer import Explorer, ExplorerSettings
+from chainsieve.sources.explorer import Explorer
+from chainsieve.sources.explorer_settings import ExplorerSettings
 from chainsieve.tracing.exposure import exposure_findings
 from chainsieve.tracing.sources import RemoteSource
 from chainsieve.tracing.surroundings import with_counterparties

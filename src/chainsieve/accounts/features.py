@@ -13,8 +13,6 @@ from chainsieve.accounts.measures import MEASURES, Array
 from chainsieve.kernels import kernel
 from chainsieve.sources.transfers import History, Kind
 
-__all__ = ["FEATURE_NAMES", "AccountFeatures", "account_features"]
-
 MIN_EVENTS = 3
 """Fewer payments and signed transactions than this say too little to judge by."""
 

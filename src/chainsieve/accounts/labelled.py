@@ -16,7 +16,8 @@ from chainsieve.sources.address_files import to_addresses
 from chainsieve.sources.exports import read_history
 from chainsieve.sources.transfers import Kind
 from chainsieve.tables.cells import to_times
-from chainsieve.tables.reading import Source, read_table
+from chainsieve.tables.files import Source
+from chainsieve.tables.reading import read_table
 
 
 @dataclass(frozen=True, slots=True)

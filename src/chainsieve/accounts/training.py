@@ -17,7 +17,7 @@ from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.recipes import Recipe
 from chainsieve.progress import log
 from chainsieve.sources.exports import holds_history
-from chainsieve.tables.reading import expand
+from chainsieve.tables.files import expand
 
 RESUME_DATES = tuple(
     int(datetime(year, month, 1, tzinfo=UTC).timestamp())

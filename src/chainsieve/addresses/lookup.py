@@ -16,7 +16,8 @@ from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import ServiceError
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.progress import log
-from chainsieve.sources.explorer import Explorer, ExplorerRefusal
+from chainsieve.sources.explorer import Explorer
+from chainsieve.sources.explorer_requests import ExplorerRefusal
 from chainsieve.sources.node import Node
 from chainsieve.sources.transfers import History, Kind
 from chainsieve.tracing.sources import RemoteSource

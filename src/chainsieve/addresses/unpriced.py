@@ -10,7 +10,8 @@ import polars as pl
 
 from chainsieve.addresses.dealings import Dealing, amounts_in_words, cited, dealings, involving
 from chainsieve.chain.networks import Network
-from chainsieve.entities.lists import AddressLists, Category
+from chainsieve.entities.categories import Category
+from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Finding, Verdict
 from chainsieve.sources.transfers import History, Kind
 from chainsieve.tracing.levels import LEVELS

@@ -9,7 +9,7 @@ from chainsieve.errors import InputError
 from chainsieve.sources.exports import read_history
 from chainsieve.sources.listing import list_transfers
 from chainsieve.sources.ownership import choose_accounts, named_accounts
-from chainsieve.tables.reading import Source
+from chainsieve.tables.files import Source
 
 Features = Literal["model", "classic"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from chainsieve.entities.lists import AddressLists
-from chainsieve.tables.reading import Source
+from chainsieve.tables.files import Source
 from chainsieve.tracing.choosing import OnlineSettings, trace_files, trace_online
 from chainsieve.tracing.query import BUDGET, HOPS, LEAST_DOLLARS, Query
 

@@ -11,8 +11,9 @@ from chainsieve.errors import InputError
 from chainsieve.learning.data.dataset import Array
 from chainsieve.progress import log
 from chainsieve.tables.cells import looks_numeric, to_numbers
-from chainsieve.tables.files import Opened, Source, Upload, expand, name_of
-from chainsieve.tables.reading import Table, column_key, read_bytes, read_table
+from chainsieve.tables.files import Opened, Source, Upload, expand, name_of, read_bytes
+from chainsieve.tables.reading import read_table
+from chainsieve.tables.table import Table, column_key
 
 TIME_COLUMN = "time_step"
 LABEL_COLUMN = "class"

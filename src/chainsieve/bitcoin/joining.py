@@ -5,7 +5,9 @@ import polars as pl
 from chainsieve.errors import InputError
 from chainsieve.learning.data.labelled_tables import id_column
 from chainsieve.learning.data.table_features import category_text
-from chainsieve.tables.reading import Source, Table, read_table
+from chainsieve.tables.files import Source
+from chainsieve.tables.reading import read_table
+from chainsieve.tables.table import Table
 
 ID_COLUMN = "txId"
 

@@ -17,7 +17,8 @@ from chainsieve.learning.data.table_features import feature_matrix
 from chainsieve.models.model import Model
 from chainsieve.progress import log
 from chainsieve.tables.files import Opened, Source
-from chainsieve.tables.reading import Table, read_table
+from chainsieve.tables.reading import read_table
+from chainsieve.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,8 @@ from chainsieve.learning.evaluation.splits import Split
 from chainsieve.learning.recipes import Bound, Recipe
 from chainsieve.models.convolution import normalised
 from chainsieve.progress import log
-from chainsieve.tables.reading import Table, read_table
+from chainsieve.tables.reading import read_table
+from chainsieve.tables.table import Table
 
 _USUAL_TIME_COLUMNS = (TIME_COLUMN, "time", "timestamp", "block_timestamp", "block_time")
 

@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from chainsieve.findings import Verdict
 from chainsieve.models.parts import Predictor, require
 
-__all__ = ["ELEVATED_BUDGET", "HIGH_BUDGET", "SUBJECTS", "Model", "Predictor", "Thresholds"]
-
 ELEVATED_BUDGET = 0.01
 HIGH_BUDGET = 0.001
 SUBJECTS = ("accounts", "contracts", "table")

@@ -20,7 +20,8 @@ from chainsieve.learning.data.labels import find_column, read_labels
 from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.estimators.convolution import NodeSets
 from chainsieve.papers.onu_graphs import flow_graphs
-from chainsieve.tables.reading import Table, read_table
+from chainsieve.tables.reading import read_table
+from chainsieve.tables.table import Table
 
 TABLE_NAME = "eth_illicit_features"
 CONTRACTS_NAME = "contracts"

@@ -8,10 +8,8 @@ import msgspec
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from chainsieve.assessment_rows import FINDINGS, assessment_rows
+from chainsieve.assessment_rows import FINDINGS
 from chainsieve.provenance import Provenance
-
-__all__ = ["RowFormat", "assessment_rows", "write_rows"]
 
 RowFormat = Literal["csv", "json", "jsonl", "parquet"]
 

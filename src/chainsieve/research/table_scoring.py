@@ -9,7 +9,8 @@ from chainsieve.bitcoin.tables import scoring_transactions
 from chainsieve.learning.table_scorer import TableScorer
 from chainsieve.models.convolution import GraphNetwork
 from chainsieve.models.model import Model
-from chainsieve.tables.reading import Source, expand, read_table
+from chainsieve.tables.files import Source, expand
+from chainsieve.tables.reading import read_table
 
 _BATCH_ROWS = 20_000
 

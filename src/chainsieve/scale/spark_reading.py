@@ -19,7 +19,8 @@ from chainsieve.sources.merging import ORIGIN
 from chainsieve.sources.ownership import Export
 from chainsieve.sources.transfers import History
 from chainsieve.tables.files import Opened
-from chainsieve.tables.reading import BATCH_ROWS, column_key
+from chainsieve.tables.reading import BATCH_ROWS
+from chainsieve.tables.table import column_key
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession

@@ -13,16 +13,18 @@ from chainsieve.chain.requests import Request
 from chainsieve.chain.transactions import Transaction
 from chainsieve.chain_settings import find_network
 from chainsieve.contracts.scorer import ContractScorer
-from chainsieve.entities.lists import AddressList, AddressLists
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.findings import Finding
 from chainsieve.kernels import always_compile
 from chainsieve.models.model import Model
 from chainsieve.progress import log
 from chainsieve.screening.case import Moment
+from chainsieve.screening.decision import Decision
 from chainsieve.screening.policy import Policy
 from chainsieve.screening.scorers import models_by_subject
-from chainsieve.screening.screener import Decision, Setting
+from chainsieve.screening.screener import Setting
 from chainsieve.service.facts.account_scores import AccountScores
 from chainsieve.service.facts.lookups import Lookups
 from chainsieve.service.options import Options
@@ -38,7 +40,8 @@ from chainsieve.service.store.database import Store
 from chainsieve.service.store.histories import WATCHED_KINDS
 from chainsieve.service.store.records import Label, LabelName
 from chainsieve.service.tasks import Tasks
-from chainsieve.sources.explorer import Explorer, ExplorerSettings
+from chainsieve.sources.explorer import Explorer
+from chainsieve.sources.explorer_settings import ExplorerSettings
 from chainsieve.sources.node import Node
 from chainsieve.sources.transfers import MAINNET, History, Kind, Transfer, transfers_frame
 

@@ -17,9 +17,7 @@ from chainsieve.sources.claims import SELECTOR_CHARACTERS, Claims, join_signings
 from chainsieve.sources.documents import with_recipient
 from chainsieve.sources.explorer_cache import RowCache
 from chainsieve.sources.explorer_requests import (
-    BudgetSpent,
     ExplorerPage,
-    ExplorerRefusal,
     Requests,
     Row,
 )
@@ -33,8 +31,6 @@ from chainsieve.sources.rows import transfer_rows
 from chainsieve.sources.transfers import Cut, History, Kind
 from chainsieve.tables.files import Upload
 from chainsieve.tables.table import records_table
-
-__all__ = ["MAX_ROWS", "BudgetSpent", "Explorer", "ExplorerRefusal", "ExplorerSettings"]
 
 # The free plan's cap. Asking for more would make a capped page look like the last one.
 _PAGE_ROWS = 1_000

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from chainsieve.chain_settings import find_network
 from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError
-from chainsieve.sources.explorer import Explorer, ExplorerSettings
+from chainsieve.sources.explorer import Explorer
+from chainsieve.sources.explorer_settings import ExplorerSettings
 from chainsieve.sources.exports import ExportReader
+from chainsieve.tables.files import Source as File
 from chainsieve.tables.files import expand
-from chainsieve.tables.reading import Source as File
 from chainsieve.tracing.esplora import Esplora
 from chainsieve.tracing.files import FileSource, unmerged_history
 from chainsieve.tracing.query import BUDGET, Query

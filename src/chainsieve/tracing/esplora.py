@@ -12,7 +12,7 @@ import msgspec
 from chainsieve.entities.notation import is_any_address, is_bitcoin
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.nesting import decode_json
-from chainsieve.sources.explorer import BudgetSpent
+from chainsieve.sources.explorer_requests import BudgetSpent
 from chainsieve.sources.merging import merge_transfers
 from chainsieve.sources.transfers import Cut, History, Kind, transfers_frame
 from chainsieve.tracing.bitcoin import BITCOIN, BitcoinTransaction, transfers_in

@@ -7,7 +7,8 @@ import polars as pl
 
 from chainsieve.accounts.arrays import keys
 from chainsieve.entities.categories import Category
-from chainsieve.entities.lists import AddressLists, ListKind, Name
+from chainsieve.entities.lists import AddressLists, Name
+from chainsieve.entities.store import ListKind
 from chainsieve.tracing.payments import DUST_DOLLARS
 
 # Before a Bitcoin transaction's id, these stand in for the party to it that has no address.

@@ -5,7 +5,8 @@ from typing import Protocol, Self
 
 from chainsieve.chain.networks import Network
 from chainsieve.errors import ServiceError
-from chainsieve.sources.explorer import BudgetSpent, Explorer, ExplorerRefusal
+from chainsieve.sources.explorer import Explorer
+from chainsieve.sources.explorer_requests import BudgetSpent, ExplorerRefusal
 from chainsieve.sources.merging import merge_transfers
 from chainsieve.sources.transfers import Cut, History, Kind
 

@@ -13,12 +13,12 @@ from chainsieve.learning.data.identifiers import ID_COLUMNS, MOST_CATEGORIES, is
 from chainsieve.learning.data.labels import USUAL_NAMES, find_column, label_column, read_labels
 from chainsieve.learning.data.readers import DataRequest
 from chainsieve.learning.data.table_features import (
-    LARGEST,
     Categories,
     category_text,
     feature_matrix,
 )
 from chainsieve.learning.evaluation.splits import Split
+from chainsieve.models.derived import LARGEST
 from chainsieve.progress import log
 from chainsieve.tables.cells import looks_numeric, to_numbers, to_times
 from chainsieve.tables.table import Table

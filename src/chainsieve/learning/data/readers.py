@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from chainsieve.tables.files import Opened, Upload
-from chainsieve.tables.reading import Source, Table, expand, read_table
+from chainsieve.tables.files import Opened, Source, Upload, expand
+from chainsieve.tables.reading import read_table
+from chainsieve.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

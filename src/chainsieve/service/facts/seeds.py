@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from chainsieve.entities.lists import AddressList, AddressLists, Category
+from chainsieve.entities.categories import Category
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList
 from chainsieve.service.store.database import Store
 
 LABELS_LIST = "reviewers-labels"

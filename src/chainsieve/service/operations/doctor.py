@@ -18,7 +18,8 @@ from chainsieve.service.options import Options
 from chainsieve.service.policy_file import read_policy
 from chainsieve.service.screener import stops_unchecked
 from chainsieve.service.store.blocks import POSITION
-from chainsieve.service.store.database import OLDEST_SQLITE, NoStore, Store, sqlite_path
+from chainsieve.service.store.database import NoStore, Store, sqlite_path
+from chainsieve.service.store.engines import OLDEST_SQLITE
 from chainsieve.sources.node import Call, Node, NodeError, as_number
 
 _OLD_LIST_DAYS = 30

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from pydantic import Field
 
-from chainsieve.entities.lists import AddressLists, ListKind
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import ListKind
 from chainsieve.errors import ChainsieveError
 from chainsieve.findings import Finding, Verdict
 from chainsieve.service.refusals import ConflictError, NotFoundError

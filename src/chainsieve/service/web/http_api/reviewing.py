@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from chainsieve.entities.lists import ListKind
+from chainsieve.entities.store import ListKind
 from chainsieve.service.review import addresses, decisions
 from chainsieve.service.review.decisions import Decided, HoldDetail, Seen
 from chainsieve.service.store.queries import ListEntry, ListQuery
