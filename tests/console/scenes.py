@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from chainsieve.contracts.samples import sample
-from chainsieve.entities.lists import AddressList, Category
-from chainsieve.entities.store import Entry, ListKind, save_list, today
+from chainsieve.entities.categories import Category
+from chainsieve.entities.store import AddressList, Entry, ListKind, save_list, today
 from tests.chain.support import ETHER, UNLIMITED, address, calldata, hash_of, look_alike_of
 from tests.service.support import eventually
 from tests.simulation.support import Market

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chainsieve.chain.networks import network_of
-from chainsieve.entities.lists import AddressList, AddressLists
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import AddressList
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.provenance import Provenance
 from chainsieve.reports.account import DETAILED, account_report, activity

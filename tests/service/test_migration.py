@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from chainsieve.chain.lookalikes import tail
 from chainsieve.errors import InputError
 from chainsieve.service.store import facts, queries, schema
+from chainsieve.service.store.accounts import find_accounts
 from chainsieve.service.store.blocks import POSITION, drop_block
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.histories import stored_history
@@ -56,7 +57,7 @@ def assert_whole(location, released):
             past = [sent._asdict() for sent in facts.past(store, [row["sender"]])[row["sender"]]]
             assert {name: row[name] for name in past[0]} in past
         for row in old["accounts"]:
-            [account] = facts.accounts(store, [row["address"]]).values()
+            [account] = find_accounts(store, [row["address"]]).values()
             for name in "signs", "complete", "verdict", "score", "model", "fetched":
                 assert getattr(account, name) == row[name]
             if row["verdict"] == "high":

@@ -23,7 +23,7 @@ from chainsieve.progress import progress
 from chainsieve.provenance import Provenance
 from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.explorer_settings import MAX_ROWS, ExplorerSettings
-from chainsieve.sources.exports import merge_transfers
+from chainsieve.sources.merging import merge_transfers
 from chainsieve.sources.node import Node
 from chainsieve.sources.transfers import History, Kind, transfers_frame
 from chainsieve.tracing.bitcoin import BITCOIN

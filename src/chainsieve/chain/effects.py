@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from chainsieve.chain.abi_encoding import event_topic
 from chainsieve.chain.addresses import ZERO_ADDRESS, parse_address
-from chainsieve.chain.encoding import keccak, quantity, to_hex
+from chainsieve.chain.encoding import quantity
 from chainsieve.chain.forms.permit2 import PERMIT2
 from chainsieve.chain.intents import UNLIMITED
 from chainsieve.chain.tokens import ETHER, TRANSFER_TOPIC
@@ -218,7 +219,7 @@ _EVENTS: dict[str, _Reader] = {
     "ExecutionFromModuleSuccess(address)": _safe_executed,
     "UserOperationEvent(bytes32,address,address,uint256,bool,uint256,uint256)": _operation,
 }
-_READERS = {to_hex(keccak(event.encode())): reader for event, reader in _EVENTS.items()}
+_READERS = {event_topic(event): reader for event, reader in _EVENTS.items()}
 _READERS[TRANSFER_TOPIC] = _transfer
 
 

@@ -16,8 +16,6 @@ from chainsieve.errors import InputError
 from chainsieve.findings import Finding, Verdict
 from chainsieve.progress import log
 
-__all__ = ["ALLOWED", "BLOCKED", "AddressList", "AddressLists", "Category", "ListKind", "Name"]
-
 BLOCKED = "listed-address"
 ALLOWED = "allow-listed"
 

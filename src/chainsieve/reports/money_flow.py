@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from chainsieve.chain.networks import Network
+from chainsieve.chain.tokens import ETHER
 from chainsieve.entities.lists import AddressLists
 from chainsieve.reports.transfers import unit_of
-from chainsieve.sources.transfers import ETHER
 
 ROW_HEIGHT = 56
 """Of one counterparty, in pixels; `.flow li` in page.css must agree."""

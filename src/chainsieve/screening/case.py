@@ -121,7 +121,7 @@ class Case:
         return WALLET if code and code.deployer not in (None, self.signer) else code
 
     def verdict_on(self, address: str) -> Assessment:
-        """The one verdict on an address, from the facts at hand."""
+        """The one verdict on an address, from the gathered facts."""
         code = self.code(address) or WALLET
         history = self.facts.account(address)
         evidence = Evidence(history, code.assessment, code.delegate, code.delegate_code)

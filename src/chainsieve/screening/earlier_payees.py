@@ -11,6 +11,7 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from chainsieve.chain.abi_encoding import address_topic
 from chainsieve.chain.effects import effects_of
 from chainsieve.chain.networks import Network
 from chainsieve.chain.requests import Request
@@ -72,7 +73,7 @@ class EarlierPayments:
 
     def _logged(self, payer: str, head: int) -> Lookup[list[Payee]]:
         """Only a real token's transfer of a real sum, which no stranger can log."""
-        topics = [TRANSFER_TOPIC, "0x" + payer[2:].zfill(64)]
+        topics = [TRANSFER_TOPIC, address_topic(payer)]
         for blocks in _LOG_RANGES if self._tokens else ():
             span = {"fromBlock": hex(max(head - blocks, 0)), "toBlock": hex(head)}
             [logs] = yield [("eth_getLogs", [span | {"address": self._tokens, "topics": topics}])]

@@ -1,4 +1,4 @@
-"""Effects as one ledger: who gave and who got each asset, the coin and NFTs included."""
+"""Effects summed up: who gave and who got each asset, the coin and NFTs included."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -40,10 +40,6 @@ class Flows:
     def takers(self, asset: str) -> dict[str, int]:
         """Who ends up with more of the asset."""
         return {party: net[asset] for party, net in self.net.items() if net.get(asset, 0) > 0}
-
-    def gets_anything(self, party: str) -> bool:
-        """Also true of a refund, and of one NFT for another of the same collection."""
-        return any(m.recipient == party != m.sender for m in self.movements)
 
 
 def _movements(calls: Sequence[Transaction], effects: Effects) -> Iterator[Movement]:

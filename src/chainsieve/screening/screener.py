@@ -15,8 +15,7 @@ from chainsieve.entities.lists import AddressLists
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.screening.activity import Activity
 from chainsieve.screening.case import Case, Moment
-from chainsieve.screening.decision import Decision as Decision
-from chainsieve.screening.decision import judge
+from chainsieve.screening.decision import Decision, judge
 from chainsieve.screening.facts import Code, Facts, Question
 from chainsieve.screening.gathering import Absent, Gatherer, Missing
 from chainsieve.screening.memory import Memory

@@ -6,8 +6,9 @@ from chainsieve.chain.addresses import ZERO_ADDRESS
 from chainsieve.chain.blocks import Block, Json, parse_block
 from chainsieve.chain.effects import Effects
 from chainsieve.chain.networks import ETHEREUM, Network
+from chainsieve.chain.tokens import ETHER
 from chainsieve.chain.transactions import Transaction
-from chainsieve.sources.transfers import ETHER, Kind, Transfer
+from chainsieve.sources.transfers import Kind, Transfer
 
 _NORMAL, _INTERNAL, _TOKEN = Kind.NORMAL.value, Kind.INTERNAL.value, Kind.TOKEN.value
 _UNKNOWN_TOKEN = None, None, None

@@ -14,7 +14,7 @@ from chainsieve.sources.documents import Unwrapped
 from chainsieve.sources.export_networks import chain_ids, network_notes, settle_network
 from chainsieve.sources.fields import Fields
 from chainsieve.sources.layouts import KNOWN_COLUMNS, Holds, Layout, recognise
-from chainsieve.sources.merging import ORIGIN, count_once, merge_transfers
+from chainsieve.sources.merging import ORIGIN, count_once
 from chainsieve.sources.ownership import Export, find_cuts, find_owners
 from chainsieve.sources.rows import minted_rows, transfer_rows
 from chainsieve.sources.transfer_events import transfer_events
@@ -23,16 +23,6 @@ from chainsieve.sources.unread_columns import check_unread
 from chainsieve.tables.files import Opened, Source, expand, name_of
 from chainsieve.tables.reading import Documents, read_batches
 from chainsieve.tables.table import Table
-
-__all__ = [
-    "ExportReader",
-    "NotAHistoryError",
-    "complete",
-    "history_of",
-    "holds_history",
-    "merge_transfers",
-    "read_history",
-]
 
 _OTHER_CHAINS = "rows from other chains"
 

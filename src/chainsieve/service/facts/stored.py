@@ -13,6 +13,7 @@ from chainsieve.screening.facts import WALLET, Code, Question, Topic
 from chainsieve.screening.gathering import Missing
 from chainsieve.service.facts.account_scores import AccountScores
 from chainsieve.service.store import facts
+from chainsieve.service.store.accounts import Account, find_accounts
 from chainsieve.service.store.database import Store, StoreError
 
 _BY_TAIL = {Topic.PAYEES: facts.payees, Topic.PLANTED: facts.planted}
@@ -41,7 +42,7 @@ class StoredFacts:
         for question in questions:
             by_topic.setdefault(question.topic, []).append(question)
         asked = [*by_topic.get(Topic.ACCOUNT, ()), *by_topic.get(Topic.CODE, ())]
-        known = facts.accounts(self._store, {question.subject for question in asked})
+        known = find_accounts(self._store, {question.subject for question in asked})
         answers: dict[Question, Any] = {}
         for topic, asked in by_topic.items():
             keys = [q[1:] if topic in _BY_TAIL else q.subject for q in asked]
@@ -50,7 +51,7 @@ class StoredFacts:
         return answers
 
     def _read(
-        self, topic: Topic, keys: list[Any], known: Mapping[str, facts.Account]
+        self, topic: Topic, keys: list[Any], known: Mapping[str, Account]
     ) -> Mapping[Any, Any]:
         if topic is Topic.ACCOUNT:
             return self._verdicts({key: known[key] for key in keys if key in known})
@@ -62,11 +63,11 @@ class StoredFacts:
         found: Mapping[Any, Any] = read(self._store, keys)
         return found
 
-    def _verdicts(self, accounts: Mapping[str, facts.Account]) -> Mapping[str, Assessment | None]:
+    def _verdicts(self, accounts: Mapping[str, Account]) -> Mapping[str, Assessment | None]:
         model = self._accounts.scorer.model.id
         return {a: each.assessment for a, each in accounts.items() if each.model == model}
 
-    def _codes(self, addresses: list[str], known: Mapping[str, facts.Account]) -> dict[str, Code]:
+    def _codes(self, addresses: list[str], known: Mapping[str, Account]) -> dict[str, Code]:
         """What signs is a wallet. Where a proxy leads can change, so its verdict is not used."""
         model = self._contracts().model.id
         codes = {address: WALLET for address, account in known.items() if account.signs}
@@ -100,7 +101,7 @@ class CurrentFacts(StoredFacts):
             return True
         try:  # A new score takes milliseconds and a turn to write.
             asked = (q.subject for q in questions if q.topic is Topic.ACCOUNT)
-            return any(map(self._accounts.is_outdated, facts.accounts(self._store, asked).values()))
+            return any(map(self._accounts.is_outdated, find_accounts(self._store, asked).values()))
         except ServiceError:
             return True
 
@@ -117,14 +118,14 @@ class CurrentFacts(StoredFacts):
                 answers[question] = Missing(why, answers.get(question))
         return answers
 
-    def _verdicts(self, accounts: Mapping[str, facts.Account]) -> Mapping[str, Assessment | None]:
+    def _verdicts(self, accounts: Mapping[str, Account]) -> Mapping[str, Assessment | None]:
         return self._accounts.current(accounts)
 
     def _complete(self, addresses: set[str], deadline: float) -> dict[str, str]:
         """Fetch the histories that are wanting, and say why each that is still so did not come."""
-        stored, awaited = facts.accounts(self._store, addresses), {}
+        stored, awaited = find_accounts(self._store, addresses), {}
         for address in addresses:
-            account = stored.get(address) or facts.Account(address)
+            account = stored.get(address) or Account(address)
             if self._accounts.wants_fetch(account) and (account.signs or self._is_wallet(address)):
                 fetch = self._accounts.fetch(address)
                 if account.fetched is None:  # An older copy serves while a newer one comes.

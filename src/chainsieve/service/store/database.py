@@ -18,7 +18,6 @@ from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
 from chainsieve.service.store import schema, tables
 from chainsieve.service.store.columns import Text, storable, to_json
-from chainsieve.service.store.engines import OLDEST_SQLITE as OLDEST_SQLITE
 from chainsieve.service.store.engines import WAIT_SECONDS, postgres_engine, sqlite_engine
 from chainsieve.storage import home
 from chainsieve.tables.files import user_path

@@ -8,13 +8,9 @@ from typing import Any, NamedTuple
 
 from chainsieve.findings import Assessment, Verdict
 from chainsieve.screening.activity import PAST_LENGTH, Drain, Payee, Planted, Sent
-from chainsieve.service.store.accounts import Account
-from chainsieve.service.store.accounts import find_accounts as accounts
 from chainsieve.service.store.columns import findings_from, packed, unpacked
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.transfers import sent_by
-
-__all__ = ["Account", "accounts", "contracts", "drainers", "past", "payees", "planted"]
 
 Tail = tuple[str, str]
 """An account, and the `lookalikes.tail` of the addresses that are wanted."""

@@ -8,13 +8,13 @@ from dataclasses import replace
 import polars as pl
 import sqlalchemy as sa
 
+from chainsieve.chain.tokens import ETHER
 from chainsieve.screening.activity import PAST_LENGTH, activity_in
 from chainsieve.service.store import accounts, pairs, tables
 from chainsieve.service.store.accounts import BLOCKS_LOCK, MOST_SCORED, Account
 from chainsieve.service.store.database import Store, chunks
-from chainsieve.service.store.transfers import account_transfers
-from chainsieve.service.store.transfers import transaction_transfers as transaction_transfers
-from chainsieve.sources.transfers import ETHER, SCHEMA, Cut, History, Kind
+from chainsieve.service.store.transfers import account_transfers, transaction_transfers
+from chainsieve.sources.transfers import SCHEMA, Cut, History, Kind
 
 WATCHED_KINDS = frozenset({Kind.NORMAL, Kind.TOKEN})
 

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping
 
 import sqlalchemy as sa
 
-from chainsieve.entities.lists import AddressLists, ListKind
+from chainsieve.entities.lists import AddressLists
+from chainsieve.entities.store import ListKind
 from chainsieve.service.store.accounts import (
     BLOCKS_LOCK,
     FLAGGED,

@@ -13,11 +13,12 @@ import polars as pl
 import sqlalchemy as sa
 
 from chainsieve.chain.networks import Network
+from chainsieve.chain.tokens import ETHER
 from chainsieve.screening.activity import Sent
 from chainsieve.service.store.columns import packed, unpacked
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.tables import transfers as _table
-from chainsieve.sources.transfers import ETHER, SCHEMA, Kind, Transfer
+from chainsieve.sources.transfers import SCHEMA, Kind, Transfer
 
 NOISE = 0
 """Dust, a failed or empty payment, or a token of unknown worth that the party did not ask for."""

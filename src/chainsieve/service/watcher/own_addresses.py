@@ -10,6 +10,7 @@ from chainsieve.entities.lists import AddressLists
 from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.service.facts.account_scores import AccountScores
 from chainsieve.service.store import facts
+from chainsieve.service.store.accounts import find_accounts
 from chainsieve.service.store.alerts import Alert, Origin
 from chainsieve.service.store.blocks import BlockRecord
 from chainsieve.service.store.database import Store
@@ -84,7 +85,7 @@ def _risky(
     scores: AccountScores,
     lists: AddressLists,
 ) -> Mapping[str, Assessment]:
-    histories = scores.current(facts.accounts(store, addresses))
+    histories = scores.current(find_accounts(store, addresses))
     codes = {a: stored.assessment for a, stored in facts.contracts(store, addresses).items()}
     codes |= {new.assessment.subject: new.assessment for new in record.contracts}
     judged = {

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from chainsieve.addresses.approvals import open_approvals
 from chainsieve.addresses.victims.drains import DRAINED
 from chainsieve.addresses.victims.poisoning import ATTEMPT, PAID
-from chainsieve.entities.lists import ListKind
+from chainsieve.entities.store import ListKind
 from chainsieve.errors import ServiceError
 from chainsieve.reports.account import activity
 from chainsieve.reports.transfers import PAGE_ROWS, own_transfers, transfer_lines

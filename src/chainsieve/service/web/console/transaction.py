@@ -19,9 +19,10 @@ from chainsieve.service.guard.methods import USER_OPERATION
 from chainsieve.service.guard.user_operations import read_operation
 from chainsieve.service.review.decisions import hold_details
 from chainsieve.service.store import queries
-from chainsieve.service.store.histories import stored_history, transaction_transfers
+from chainsieve.service.store.histories import stored_history
 from chainsieve.service.store.holds import find_hold
 from chainsieve.service.store.records import AuditEntry
+from chainsieve.service.store.transfers import transaction_transfers
 from chainsieve.service.web.access.gate import Served
 from chainsieve.service.web.console.fields import HashInPath
 from chainsieve.service.web.console.rendering import is_scripted, page
