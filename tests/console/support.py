@@ -9,7 +9,7 @@ import httpx
 
 from chainsieve.findings import Finding, Verdict
 from chainsieve.service.store import accounts, tables, transfers
-from chainsieve.service.store.alerts import Alert, Origin, raise_alerts
+from chainsieve.service.store.alerts import NewAlert, Origin, raise_alerts
 from chainsieve.service.web.access.tokens import Role, add_token
 from chainsieve.sources.transfers import Transfer
 from tests.explorer.fake import address
@@ -60,7 +60,7 @@ class Web(ExitStack):
 def alert(store, number, rule="look-alike", severity="high", sentence="a made-up finding", block=5):
     finding = Finding(rule, Verdict(severity), sentence, {"address": address(number % 7)}, rule)
     with store.writing() as connection:
-        raise_alerts(store, connection, [Alert(finding, Origin.BLOCK, hash_(number), block)])
+        raise_alerts(store, connection, [NewAlert(finding, Origin.BLOCK, hash_(number), block)])
 
 
 def life(owner, chance, *, payers, gap, keeps):

@@ -18,7 +18,7 @@ from chainsieve.entities.store import AddressList, ListKind, save_list
 from chainsieve.errors import InputError, ServiceError
 from chainsieve.screening.policy import Policy
 from chainsieve.service.refusals import ConflictError
-from chainsieve.service.store.audit import Entry
+from chainsieve.service.store.audit import NewAuditEntry
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.holds import HoldError
 from chainsieve.service.watcher import progress
@@ -192,7 +192,7 @@ def test_no_entry_blocks_the_audit_log(start, location):
     odd = {"note": "a\0b"}, {"findings": [object()]}, {"hash": None}, {}
     for number, fields in enumerate(odd):
         guard.service.audit.record(
-            Entry(time.time(), "0x1", str(number), "forward")._replace(**fields)
+            NewAuditEntry(time.time(), "0x1", str(number), "forward")._replace(**fields)
         )
     assert [entry.sender for entry in guard.rows("decisions")] == list("0123")
 

@@ -25,7 +25,7 @@ _MOST_TRANSFERS = 1_000
 
 
 @dataclass(frozen=True, slots=True)
-class Activity:
+class AccountActivity:
     """What one account has done, ready for `activity.html`."""
 
     address: str
@@ -45,7 +45,7 @@ class Activity:
 
 def activity(
     history: History, address: str, lists: AddressLists, listed: int = PAGE_ROWS
-) -> Activity | None:
+) -> AccountActivity | None:
     """The account's part of the history with its `listed` latest transfers, or `None`."""
     own = own_transfers(history, address)
     if own.is_empty():
@@ -59,7 +59,7 @@ def activity(
         first=pl.min("time"),
         last=pl.max("time"),
     ).row(0, named=True)
-    return Activity(
+    return AccountActivity(
         address,
         own.height,
         **summary,

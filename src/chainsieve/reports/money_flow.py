@@ -20,7 +20,7 @@ _THICKEST = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Party:
+class Counterparty:
     address: str | None
     """`None` stands for all the smaller counterparties together."""
     amount: float
@@ -33,8 +33,8 @@ class Party:
 
 @dataclass(frozen=True, slots=True)
 class Side:
-    drawn: list[Party]
-    others: list[Party]
+    drawn: list[Counterparty]
+    others: list[Counterparty]
     """The largest of those that are drawn as one."""
 
 
@@ -53,7 +53,7 @@ class Total:
 
 
 @dataclass(frozen=True, slots=True)
-class Flow:
+class AssetFlow:
     total: Total
     senders: Side
     recipients: Side
@@ -65,7 +65,7 @@ class Flow:
 @dataclass(frozen=True, slots=True)
 class Money:
     account: str
-    flows: list[Flow]
+    flows: list[AssetFlow]
     totals: list[Total]
     """Of the assets that are not drawn. None of them has a known price."""
     more_assets: int
@@ -101,7 +101,7 @@ def money_of(account: str, sides: pl.DataFrame, network: Network, lists: Address
     return Money(account, flows, totals[drawn:], assets.height - len(totals))
 
 
-def _flow(rows: pl.DataFrame, total: Total) -> Flow:
+def _flow(rows: pl.DataFrame, total: Total) -> AssetFlow:
     sides = _side(rows.filter(incoming=True)), _side(rows.filter(incoming=False))
     height = ROW_HEIGHT * max(len(side.drawn) for side in sides)
     largest = max(party.amount for side in sides for party in side.drawn)
@@ -110,7 +110,7 @@ def _flow(rows: pl.DataFrame, total: Total) -> Flow:
         replace(side, drawn=_laid_out(side.drawn, own, edge, height))
         for side, own, edge in zip(sides, widths, (0, 100), strict=True)
     )
-    return Flow(total, senders, recipients, height, trunk=max(map(sum, widths)))
+    return AssetFlow(total, senders, recipients, height, trunk=max(map(sum, widths)))
 
 
 def _side(rows: pl.DataFrame) -> Side:
@@ -124,15 +124,20 @@ def _side(rows: pl.DataFrame) -> Side:
     named = (pl.int_range(pl.len()) < _NAMED_PARTIES) | blocked
     rest = totals.filter(~named)
     if rest.height < 2:
-        return Side([Party(*row) for row in totals.iter_rows()], [])
+        return Side([Counterparty(*row) for row in totals.iter_rows()], [])
     sums = rest.select(pl.sum("amount", "transfers"), pl.any("is_blocked"), pl.len()).row(0)
     return Side(
-        [*(Party(*row) for row in totals.filter(named).iter_rows()), Party(None, *sums)],
-        [Party(*row) for row in rest.head(_MOST_OTHERS).iter_rows()],
+        [
+            *(Counterparty(*row) for row in totals.filter(named).iter_rows()),
+            Counterparty(None, *sums),
+        ],
+        [Counterparty(*row) for row in rest.head(_MOST_OTHERS).iter_rows()],
     )
 
 
-def _laid_out(parties: list[Party], widths: list[float], edge: int, height: int) -> list[Party]:
+def _laid_out(
+    parties: list[Counterparty], widths: list[float], edge: int, height: int
+) -> list[Counterparty]:
     row_top = (height - ROW_HEIGHT * len(parties)) / 2
     inner = (height - sum(widths)) / 2
     laid_out = []

@@ -20,7 +20,7 @@ from chainsieve.errors import InputError, ServiceError
 from chainsieve.progress import log
 from chainsieve.provenance import Provenance
 from chainsieve.scale.ordering import in_order
-from chainsieve.scale.scoring import ModelChoice, Scored, choose_model
+from chainsieve.scale.scoring import ModelChoice, ScoredRows, choose_model
 from chainsieve.scale.stages import Judging
 from chainsieve.sources.ownership import choose_accounts, named_accounts
 from chainsieve.tables.files import expand, name_of
@@ -74,7 +74,9 @@ class ClusterScores:
 
     def provenance(self) -> Provenance:
         judging = self.job.judging
-        return Scored((), judging.scorer.model, judging.lists, self.job.plan.outline).provenance()
+        return ScoredRows(
+            (), judging.scorer.model, judging.lists, self.job.plan.outline
+        ).provenance()
 
     def in_order(self) -> AbstractContextManager[Iterable[pl.DataFrame]]:
         """The rows on this machine, as `score` orders them."""

@@ -36,7 +36,7 @@ ModelChoice = Model | str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True, slots=True)
-class Scored:
+class ScoredRows:
     """The rows, and what a report on them needs."""
 
     batches: Iterable[pl.DataFrame]
@@ -92,7 +92,7 @@ def scoring(
     chain: Network | str | int | None = None,
     detailed: bool = False,
     for_report: bool = False,
-) -> Iterator[Scored]:
+) -> Iterator[ScoredRows]:
     """A large result lies in scratch files until the block ends. `detailed` adds the findings."""
     given = listed_sources(sources)
     _refuse_addresses(given)
@@ -102,7 +102,7 @@ def scoring(
     if chosen.subject == "table":
         from chainsieve.addresses.table_models import table_model_rows
 
-        yield Scored([table_model_rows(given, named, chosen, listed, edges)], chosen, listed)
+        yield ScoredRows([table_model_rows(given, named, chosen, listed, edges)], chosen, listed)
         return
     if chosen.subject == "contracts":
         raise InputError("this model scores bytecode: use it with `chainsieve contract`")
@@ -117,7 +117,7 @@ def scoring(
         accounts = choose_accounts(history, named)
         rows = account_rows(history, accounts, scorer, listed, detailed=detailed)
         rows = riskiest_first(rows) if accounts is None else rows
-        yield Scored(
+        yield ScoredRows(
             as_asked([rows], subjects), chosen, listed, history, lambda _: history, files=names
         )
         return
@@ -126,7 +126,7 @@ def scoring(
         job = LocalJob(reader, batches, estimate_rows(files), choose, spill, listed)
         with job.scores(Judging(scorer, listed, detailed), keep_history=for_report) as ordered:
             evidence = job.plan.outline, job.history_of, job.exposure_of
-            yield Scored(as_asked(ordered, subjects), chosen, listed, *evidence, names)
+            yield ScoredRows(as_asked(ordered, subjects), chosen, listed, *evidence, names)
 
 
 def as_asked(batches: Iterable[pl.DataFrame], subjects: Subjects | None) -> Iterable[pl.DataFrame]:

@@ -32,7 +32,7 @@ def code_at(scorer: ContractScorer, question: Question, code: bytes, chain: Chai
     return Code(scorer.assess_address(address, chain, code=code))
 
 
-class _Reader:
+class _RecordingReader:
     """The node under a deadline. It notes what the analysis read, and whether a read failed."""
 
     def __init__(self, node: Node, deadline: float) -> None:
@@ -102,7 +102,7 @@ class Codes:
         elif time.monotonic() > deadline:
             raise NodeError("there was no time left to analyse it")
         else:
-            reader = _Reader(self._node, deadline)
+            reader = _RecordingReader(self._node, deadline)
             found, reads = code_at(scorer, question, code, reader), reader.reads
             if reader.failure is not None:
                 raise reader.failure

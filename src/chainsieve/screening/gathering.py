@@ -38,7 +38,7 @@ class Absent(NamedTuple):
 _GAPS = Missing, Absent
 
 
-class Source(Protocol):
+class FactSource(Protocol):
     """Answers the questions on its topics. One that it leaves out is simply not known."""
 
     @property
@@ -57,7 +57,10 @@ class Source(Protocol):
 
 class Gatherer:
     def __init__(
-        self, sources: Sequence[Source], threads: Executor | None = None, absent: Sequence[str] = ()
+        self,
+        sources: Sequence[FactSource],
+        threads: Executor | None = None,
+        absent: Sequence[str] = (),
     ) -> None:
         """`absent` names the optional sources that were not given.
 
@@ -68,11 +71,11 @@ class Gatherer:
 
     def ask(self, questions: Iterable[Question], deadline: float) -> dict[Question, Any]:
         """The sources' answers, with `Missing` for those that failed or came too late."""
-        shares: dict[Source, list[Question]] = {}
+        shares: dict[FactSource, list[Question]] = {}
         for question in questions:
             if source := self._source_of.get(question.topic):
                 shares.setdefault(source, []).append(question)
-        waiting: dict[Source, Future[Mapping[Question, Any]]] = {}
+        waiting: dict[FactSource, Future[Mapping[Question, Any]]] = {}
         for source, share in shares.items():
             if self._threads is not None and source.needs_thread(share):
                 waiting[source] = self._threads.submit(source.answer, share, deadline)

@@ -27,7 +27,7 @@ from chainsieve.screening.codes import NewCode
 from chainsieve.screening.decision import Decision
 from chainsieve.screening.earlier_payees import EarlierPayments
 from chainsieve.screening.facts import Question, Topic
-from chainsieve.screening.gathering import Gatherer, Source
+from chainsieve.screening.gathering import FactSource, Gatherer
 from chainsieve.screening.memory import Memory
 from chainsieve.screening.node_facts import NodeFacts
 from chainsieve.screening.policy import Policy
@@ -78,7 +78,7 @@ def screen_files(
             accounts = AccountScorer(chosen.get("accounts"))
             used.append(accounts.model)
             _study(read_history(history, chain=chain), accounts, in_force, memory)
-        facts: list[Source] = [NewCode(lambda: contracts)]
+        facts: list[FactSource] = [NewCode(lambda: contracts)]
         if node is not None:
             node_facts = NodeFacts(node, network, lambda: contracts)
             facts += node_facts, EarlierPayments(node, network)

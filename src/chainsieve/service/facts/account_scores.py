@@ -16,8 +16,8 @@ from chainsieve.screening.rules.risky_account import CLAIM, RULE
 from chainsieve.service.facts.seeds import Seeds
 from chainsieve.service.facts.stored_scoring import is_unchecked, score_stored
 from chainsieve.service.store import accounts, histories, proximity
-from chainsieve.service.store.accounts import FLAGGED, Account, Scored
-from chainsieve.service.store.alerts import Alert, Origin, raise_alerts
+from chainsieve.service.store.accounts import FLAGGED, Account, ScoredAccount
+from chainsieve.service.store.alerts import NewAlert, Origin, raise_alerts
 from chainsieve.service.store.database import Store
 from chainsieve.sources.explorer import Explorer
 from chainsieve.sources.node import Node
@@ -153,7 +153,9 @@ class AccountScores:
             [account] = stale
             log.exception("%s cannot be scored", account.address)
             unknown = Assessment(account.address, Verdict.UNKNOWN)
-            self._save(self.scorer.model.id, [Scored(account, account.assessment or unknown)])
+            self._save(
+                self.scorer.model.id, [ScoredAccount(account, account.assessment or unknown)]
+            )
             return []
 
     def rescore(self, wanted: Sequence[Account], *, brief: bool = False) -> list[Assessment]:
@@ -176,7 +178,7 @@ class AccountScores:
         found = {assessment.subject: assessment for _, assessment in scores}
         return [found[account.address] for account in wanted]
 
-    def _save(self, model: str, scores: Sequence[Scored]) -> None:
+    def _save(self, model: str, scores: Sequence[ScoredAccount]) -> None:
         flagged = {s.account.address: s for s in scores if s.assessment.verdict in FLAGGED}
         with self._store.writing(durable=False) as connection:
             accounts.save_scores(self._store, connection, model, scores)
@@ -186,15 +188,15 @@ class AccountScores:
             ]
             raise_alerts(self._store, connection, self._alerts(saved))
 
-    def _alerts(self, scores: Iterable[Scored]) -> list[Alert]:
+    def _alerts(self, scores: Iterable[ScoredAccount]) -> list[NewAlert]:
         alerts = (
-            Alert(_finding(s.assessment), Origin.ACCOUNT, None, s.account.last_block)
+            NewAlert(_finding(s.assessment), Origin.ACCOUNT, None, s.account.last_block)
             for s in scores
         )
         return [alert for alert in alerts if self._reports(alert.finding)]
 
 
-def _differs(before: Account, scored: Scored, model: str) -> bool:
+def _differs(before: Account, scored: ScoredAccount, model: str) -> bool:
     """Whether the score needs saving. A look-up that changes nothing takes no turn to write."""
     same = before == scored.account and (before.model, before.verdict) == (
         model,

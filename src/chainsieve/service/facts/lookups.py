@@ -10,7 +10,7 @@ from chainsieve.contracts.scorer import ContractScorer
 from chainsieve.screening.codes import NewCode, code_at
 from chainsieve.screening.earlier_payees import EarlierPayments
 from chainsieve.screening.facts import Code, Question, Topic
-from chainsieve.screening.gathering import Gatherer, Missing, Source
+from chainsieve.screening.gathering import FactSource, Gatherer, Missing
 from chainsieve.screening.node_facts import NodeFacts
 from chainsieve.service.facts.account_scores import AccountScores
 from chainsieve.service.facts.stored import CurrentFacts, StoredFacts
@@ -57,7 +57,7 @@ class Lookups:
             return self.scorer
 
         # Of two sources on one topic, the later one is asked.
-        chain: list[Source] = [NewCode(contracts)]
+        chain: list[FactSource] = [NewCode(contracts)]
         self.node_facts = None
         if node is not None:
             self.node_facts = NodeFacts(node, network, contracts)

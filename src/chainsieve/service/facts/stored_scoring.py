@@ -20,7 +20,7 @@ from chainsieve.findings import Assessment, Verdict
 from chainsieve.service.facts.completeness import are_complete
 from chainsieve.service.facts.seeds import stopping_at
 from chainsieve.service.store import facts
-from chainsieve.service.store.accounts import MOST_SCORED, Account, Scored, find_accounts
+from chainsieve.service.store.accounts import MOST_SCORED, Account, ScoredAccount, find_accounts
 from chainsieve.service.store.blocks import POSITION, watched_from_creation
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.histories import added_to, cuts_of, histories_of
@@ -38,7 +38,7 @@ def score_stored(
     lists: AddressLists,
     *,
     brief: bool = False,
-) -> Iterator[Scored]:
+) -> Iterator[ScoredAccount]:
     """Each account's assessment, in any order. Only those near a listed party cost much.
 
     `brief` may leave out findings that decide no verdict, such as a victim's.
@@ -65,7 +65,7 @@ def score_stored(
                 assessment = model_capped(assessment)
             elif account.address in history.partial and account.model in (None, scorer.model.id):
                 assessment = _still_high(account, assessment)
-            yield Scored(account, assessment)
+            yield ScoredAccount(account, assessment)
 
 
 def _assessed(

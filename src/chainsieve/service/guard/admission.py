@@ -23,7 +23,7 @@ from chainsieve.service.review.holds import held_for
 from chainsieve.service.review.outlet import Outlet, Unsendable
 from chainsieve.service.screener import LiveScreener, stops_unchecked
 from chainsieve.service.store import holds, tables
-from chainsieve.service.store.audit import AuditLog, Entry
+from chainsieve.service.store.audit import AuditLog, NewAuditEntry
 from chainsieve.service.store.database import Store, StoreError
 from chainsieve.service.store.holds import HoldError, HoldState, HoldSummary, Room
 from chainsieve.sources.node import NodeError
@@ -105,7 +105,7 @@ class Admission:
         if self._audit.is_full:
             log.error("No audit entry for %s: too many are waiting", decision.request.hash)
             return
-        entry = Entry.of(decision, method, self._screener.model_ids(), note)
+        entry = NewAuditEntry.of(decision, method, self._screener.model_ids(), note)
         self._audit.record(entry._replace(action=action, alerts=()) if action else entry)
 
     def _reject(self, decision: Decision, method: str, remark: str = "") -> Refusal:
@@ -149,7 +149,7 @@ class Admission:
 
     def _hold(self, submission: Submission, judged: Judged) -> Refusal:
         decision, method, screener = judged.decision, submission.call.method, self._screener
-        entry = Entry.of(decision, method, screener.model_ids())
+        entry = NewAuditEntry.of(decision, method, screener.model_ids())
         causes = [[f.id, f.evidence["address"]] for f in screener.stopping(decision)]
         columns = holds.screening_of(decision, causes) | {
             "raw": to_hex(submission.signed[0]) if submission.signed else "",

@@ -10,9 +10,9 @@ from chainsieve.service.guard.messages import (
     MOST_CALLS,
     NO_SUCH_METHOD,
     Answer,
-    Call,
     Refusal,
     Reply,
+    RpcCall,
     encode,
     parse_request,
 )
@@ -28,7 +28,7 @@ from chainsieve.service.guard.methods import (
 from chainsieve.service.guard.upstream import Upstream
 from chainsieve.service.screener import LiveScreener
 
-Subscribe = Callable[[Call], Awaitable[None]]
+Subscribe = Callable[[RpcCall], Awaitable[None]]
 
 _FOR_BUNDLER = BUNDLER_READS | {USER_OPERATION}
 
@@ -71,7 +71,9 @@ class Guard:
         reply.body = encode(answer) if answer and request.id else b""
         return reply
 
-    async def _single(self, call: Call, subscribe: Subscribe | None, reply: Reply) -> Answer | None:
+    async def _single(
+        self, call: RpcCall, subscribe: Subscribe | None, reply: Reply
+    ) -> Answer | None:
         if subscribe is not None and call.method in SUBSCRIPTIONS:
             await subscribe(call)
             return None
@@ -86,10 +88,10 @@ class Guard:
         await self._admission.follow_up(submission, judged, answer)
         return answer
 
-    def _upstream(self, call: Call) -> Upstream:
+    def _upstream(self, call: RpcCall) -> Upstream:
         return self._bundler if call.method in _FOR_BUNDLER else self._node
 
-    def _classify(self, call: Call) -> Submission | None:
+    def _classify(self, call: RpcCall) -> Submission | None:
         """What the call submits, or `None` for a read. Anything else is refused."""
         if call.method in SUBMISSIONS:
             submission = submission_of(call)
@@ -121,9 +123,9 @@ class Guard:
                 reply.warnings.update(finding.id for finding in warning)
         return judged
 
-    async def _batch(self, calls: list[Call | Refusal], reply: Reply) -> list[Answer]:
+    async def _batch(self, calls: list[RpcCall | Refusal], reply: Reply) -> list[Answer]:
         answers: dict[int, Answer] = {}
-        passing: dict[int, Call] = {}
+        passing: dict[int, RpcCall] = {}
         submissions: dict[int, Submission] = {}
         for place, call in enumerate(calls):
             if isinstance(call, Refusal):
@@ -162,5 +164,5 @@ def _limit(transactions: int) -> None:
         raise Refusal(LIMIT_EXCEEDED, f"a request may hold {MOST_CALLS} transactions")
 
 
-def _stopped(call: Call, stop: Refusal | AlreadySent) -> Answer:
+def _stopped(call: RpcCall, stop: Refusal | AlreadySent) -> Answer:
     return stop.answer(call.id) if isinstance(stop, Refusal) else call.answer(str(stop))

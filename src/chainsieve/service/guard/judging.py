@@ -19,7 +19,7 @@ from chainsieve.service.guard.messages import INVALID_PARAMS, REJECTED, Refusal
 from chainsieve.service.guard.methods import USER_OPERATION, Submission
 from chainsieve.service.guard.user_operations import read_operation
 from chainsieve.service.screener import LiveScreener
-from chainsieve.service.store.audit import AuditLog, Entry
+from chainsieve.service.store.audit import AuditLog, NewAuditEntry
 from chainsieve.service.store.database import Store, StoreError
 from chainsieve.service.store.holds import HoldSummary, Slot, holds_at
 
@@ -96,7 +96,7 @@ class Judge:
         action = Action.WARN if policy.forward_unknown_types or policy.watch_only else Action.REJECT
         if self._audit.is_full:
             return Refusal.retryable("the audit log cannot be written")
-        entry = Entry(time.time(), to_hex(keccak(signed)), None, action.value, note=why)
+        entry = NewAuditEntry(time.time(), to_hex(keccak(signed)), None, action.value, note=why)
         self._audit.record(entry._replace(method=method, policy=policy.id))
         data = {"action": action, "verdict": "unknown", "reasons": [why]}
         message = f"transaction rejected: {why}. It was not sent."

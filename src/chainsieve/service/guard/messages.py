@@ -62,7 +62,7 @@ class Reply(msgspec.Struct):
     """Set if the node answered HTTP 429."""
 
 
-class Call(msgspec.Struct):
+class RpcCall(msgspec.Struct):
     """Only these members are ever forwarded. One without an `id` is a notification."""
 
     method: str
@@ -96,24 +96,24 @@ class Answer(msgspec.Struct, omit_defaults=True):
             self.error = Raw()
 
 
-_REQUEST = msgspec.json.Decoder(Call | list[Raw])
-_CALL = msgspec.json.Decoder(Call)
+_REQUEST = msgspec.json.Decoder(RpcCall | list[Raw])
+_CALL = msgspec.json.Decoder(RpcCall)
 
 
-def parse_request(body: bytes) -> Call | list[Call | Refusal]:
+def parse_request(body: bytes) -> RpcCall | list[RpcCall | Refusal]:
     """One call, or a batch in which each faulty call has become its refusal."""
     try:
         check_depth(body, MOST_DEPTH)
     except TooDeep as error:
         raise Refusal(LIMIT_EXCEEDED, f"the request is refused: {error}") from None
     request = _parse(_REQUEST, body)
-    if isinstance(request, Call):
+    if isinstance(request, RpcCall):
         return request
     if not request:
         raise Refusal(INVALID_REQUEST, "the batch is empty")
     if len(request) > MOST_CALLS:
         raise Refusal(LIMIT_EXCEEDED, f"a batch may hold {MOST_CALLS} calls")
-    calls: list[Call | Refusal] = []
+    calls: list[RpcCall | Refusal] = []
     for item in request:
         try:
             calls.append(_parse(_CALL, item))
@@ -125,7 +125,7 @@ def parse_request(body: bytes) -> Call | list[Call | Refusal]:
 def _parse(decoder: msgspec.json.Decoder[Any], content: bytes | Raw) -> Any:
     try:
         parsed = decoder.decode(content)
-        if isinstance(parsed, Call) and parsed.id and bytes(parsed.id).decode()[0] in "[{tf":
+        if isinstance(parsed, RpcCall) and parsed.id and bytes(parsed.id).decode()[0] in "[{tf":
             raise msgspec.ValidationError("an id is a string, a number or null")
     except msgspec.ValidationError as error:
         raise Refusal(INVALID_REQUEST, f"not a JSON-RPC call: {error}") from None

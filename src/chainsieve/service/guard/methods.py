@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from chainsieve.chain.encoding import from_hex, quantity, to_hex
-from chainsieve.service.guard.messages import INVALID_PARAMS, Call, Refusal
+from chainsieve.service.guard.messages import INVALID_PARAMS, Refusal, RpcCall
 
 
 def _named(namespace: str, names: str) -> set[str]:
@@ -80,7 +80,7 @@ _MEV_ITEM_KEYS = {"tx", "canRevert", "revertMode", "hash", "bundle"}
 
 
 class Submission(NamedTuple):
-    call: Call
+    call: RpcCall
     """Rebuilt, so that it holds these transactions and no others."""
     signed: list[bytes]
     """Empty for a user operation."""
@@ -147,7 +147,7 @@ _SUBMITTING: dict[str, tuple[Callable[[list[bytes], Any], object], int]] = {
 SUBMISSIONS = frozenset(_SUBMITTING)
 
 
-def submission_of(call: Call) -> Submission:
+def submission_of(call: RpcCall) -> Submission:
     rebuild, most = _SUBMITTING[call.method]
     signed: list[bytes] = []
     try:
@@ -159,11 +159,11 @@ def submission_of(call: Call) -> Submission:
         params[0] = rebuild(signed, params[0])
     except (ValueError, msgspec.DecodeError) as error:
         raise Refusal(INVALID_PARAMS, f"bad parameters for {call.method}: {error}") from None
-    rebuilt = Call(call.method, call.id, msgspec.Raw(msgspec.json.encode(params)))
+    rebuilt = RpcCall(call.method, call.id, msgspec.Raw(msgspec.json.encode(params)))
     return Submission(rebuilt, signed, rebuild in (_bundle, _mev_bundle))
 
 
-def seconds_to_wait(call: Call) -> float:
+def seconds_to_wait(call: RpcCall) -> float:
     """How long the node may rightly keep this call waiting for a block (EIP-7966)."""
     if call.method != SYNCHRONOUS:
         return 0

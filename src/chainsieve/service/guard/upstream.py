@@ -10,9 +10,9 @@ from chainsieve.service.guard.messages import (
     LIMIT_EXCEEDED,
     UNAVAILABLE,
     Answer,
-    Call,
     Refusal,
     Reply,
+    RpcCall,
     encode,
 )
 from chainsieve.service.guard.methods import seconds_to_wait
@@ -37,7 +37,7 @@ class Upstream:
     def close(self) -> None:
         self._poster.close()
 
-    async def send(self, call: Call, reply: Reply) -> Answer | None:
+    async def send(self, call: RpcCall, reply: Reply) -> Answer | None:
         """The node's answer to one call, unless it is a notification. Raises `Refusal`."""
         answer = await self._exchange(call.encoded(), [call], reply)
         if not call.id:
@@ -46,7 +46,7 @@ class Upstream:
             raise _failure(_RUBBISH)
         return self._for_client(answer, call)
 
-    async def send_batch(self, calls: Sequence[Call], reply: Reply) -> list[Answer]:
+    async def send_batch(self, calls: Sequence[RpcCall], reply: Reply) -> list[Answer]:
         """An answer to each call. They travel under new ids, since a client may repeat its own."""
         body = b"[%b]" % b",".join(call.encoded(number) for number, call in enumerate(calls))
         try:
@@ -65,7 +65,7 @@ class Upstream:
         ]
 
     async def _exchange(
-        self, body: bytes, calls: Sequence[Call], reply: Reply
+        self, body: bytes, calls: Sequence[RpcCall], reply: Reply
     ) -> Answer | list[Answer]:
         try:
             seconds = self._seconds + max(map(seconds_to_wait, calls))
@@ -87,7 +87,7 @@ class Upstream:
                 raise _failure(_RUBBISH) from None
             return []
 
-    def _for_client(self, answer: Answer, call: Call) -> Answer:
+    def _for_client(self, answer: Answer, call: RpcCall) -> Answer:
         error = answer.error and msgspec.Raw(without_keys(self._endpoint, bytes(answer.error)))
         return Answer(answer.jsonrpc, call.id, answer.result, error)
 

@@ -12,7 +12,7 @@ from websockets.exceptions import WebSocketException
 
 from chainsieve.errors import InputError
 from chainsieve.service.guard.dispatch import Guard
-from chainsieve.service.guard.messages import UNAVAILABLE, Call, Refusal
+from chainsieve.service.guard.messages import UNAVAILABLE, Refusal, RpcCall
 from chainsieve.service.guard.upstream import without_keys
 from chainsieve.transport import Endpoint
 
@@ -91,7 +91,7 @@ class Connection:
             with suppress(OSError):  # The client has gone.
                 await self._send(message)
 
-    async def _subscribe(self, call: Call) -> None:
+    async def _subscribe(self, call: RpcCall) -> None:
         try:
             async with self._connecting:
                 if not self._open:

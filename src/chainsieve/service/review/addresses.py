@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from chainsieve.entities.lists import AddressLists
 from chainsieve.entities.store import ListKind, drop_entry, put_entry, stored_list
 from chainsieve.service.refusals import ConflictError, NotFoundError
-from chainsieve.service.store.audit import Entry, write_entries
+from chainsieve.service.store.audit import NewAuditEntry, write_entries
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.records import Label, LabelName
 from chainsieve.service.store.tables import labels
@@ -84,4 +84,6 @@ def _name_of(kind: ListKind) -> str:
 def _audit(
     store: Store, connection: sa.Connection, address: str, action: str, who: str, note: str = ""
 ) -> None:
-    write_entries(store, connection, [Entry(time.time(), address, None, action, who, note or None)])
+    write_entries(
+        store, connection, [NewAuditEntry(time.time(), address, None, action, who, note or None)]
+    )

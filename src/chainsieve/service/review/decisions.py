@@ -15,7 +15,7 @@ from chainsieve.service.refusals import ConflictError, NotFoundError
 from chainsieve.service.review.addresses import ReviewersLists
 from chainsieve.service.review.holds import Review
 from chainsieve.service.store import holds
-from chainsieve.service.store.audit import Entry, write_entries
+from chainsieve.service.store.audit import NewAuditEntry, write_entries
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.holds import HoldState
 from chainsieve.service.store.queries import find_hold
@@ -148,7 +148,7 @@ def review_alert(
             evidence["replaces"] = {"review": row.review, "by": row.reviewer, "note": row.note}
         finding = Finding(row.rule, Verdict(row.severity), row.sentence, evidence, row.source)
         subject, action = row.hash or row.address, f"alert-{judgement}"
-        entry = Entry(
+        entry = NewAuditEntry(
             time.time(), subject, None, action, reviewer, note or None, findings=[finding]
         )
         write_entries(store, connection, [entry])

@@ -60,7 +60,7 @@ class Account(NamedTuple):
         return Assessment(self.address, verdict, self.score, findings_from(self.findings))
 
 
-class Scored(NamedTuple):
+class ScoredAccount(NamedTuple):
     account: Account
     """As it was read, but for `complete` and `cut`."""
     assessment: Assessment
@@ -186,7 +186,7 @@ def check_again(connection: sa.Connection, ids: Sequence[int]) -> None:
 
 
 def save_scores(
-    store: Store, connection: sa.Connection, model: str, scores: Sequence[Scored]
+    store: Store, connection: sa.Connection, model: str, scores: Sequence[ScoredAccount]
 ) -> None:
     """An account that changed since it was read, as by a block, is left as it is."""
     rows = [

@@ -37,7 +37,7 @@ class Origin(StrEnum):
     ACCOUNT = "account"
 
 
-class Alert(NamedTuple):
+class NewAlert(NamedTuple):
     finding: Finding
     origin: Origin
     hash: str | None
@@ -79,13 +79,13 @@ class Alert(NamedTuple):
         }
 
 
-def alerts_of(decision: Decision, origin: Origin, block: int | None = None) -> Iterator[Alert]:
+def alerts_of(decision: Decision, origin: Origin, block: int | None = None) -> Iterator[NewAlert]:
     for finding in decision.findings:
         if finding.severity.rank >= Verdict.ELEVATED.rank:
-            yield Alert(finding, origin, decision.request.hash, block, decision.request.signer)
+            yield NewAlert(finding, origin, decision.request.hash, block, decision.request.signer)
 
 
-def raise_alerts(store: Store, connection: sa.Connection, raised: Iterable[Alert]) -> None:
+def raise_alerts(store: Store, connection: sa.Connection, raised: Iterable[NewAlert]) -> None:
     """Store the new ones, and bring back retracted ones that hold again."""
     by_key = {alert.key: alert for alert in raised}
     if not by_key:

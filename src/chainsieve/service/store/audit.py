@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from chainsieve.progress import log
 from chainsieve.screening.decision import Decision
 from chainsieve.screening.policy import Policy
-from chainsieve.service.store.alerts import Alert, Origin, alerts_of, raise_alerts, stop
+from chainsieve.service.store.alerts import NewAlert, Origin, alerts_of, raise_alerts, stop
 from chainsieve.service.store.database import Store, StoreError
 from chainsieve.service.store.tables import decisions, policies
 
@@ -33,7 +33,7 @@ _LOGGED = {
 }
 
 
-class Entry(NamedTuple):
+class NewAuditEntry(NamedTuple):
     """A row of `decisions`, and the alerts that go with it."""
 
     time: float
@@ -50,12 +50,12 @@ class Entry(NamedTuple):
     account_model: str | None = None
     contract_model: str | None = None
     changes: Any = None
-    alerts: Sequence[Alert] = ()
+    alerts: Sequence[NewAlert] = ()
 
     @classmethod
     def of(
         cls, decision: Decision, method: str, models: tuple[str, str], note: str | None = None
-    ) -> "Entry":
+    ) -> "NewAuditEntry":
         request = decision.request
         return cls(
             time.time(),
@@ -75,10 +75,12 @@ class Entry(NamedTuple):
         )
 
 
-_COLUMNS = Entry._fields[:-1]
+_COLUMNS = NewAuditEntry._fields[:-1]
 
 
-def write_entries(store: Store, connection: sa.Connection, entries: Sequence[Entry]) -> None:
+def write_entries(
+    store: Store, connection: sa.Connection, entries: Sequence[NewAuditEntry]
+) -> None:
     if entries:
         store.insert_rows(connection, decisions, _COLUMNS, [entry[:-1] for entry in entries])
         raise_alerts(store, connection, [alert for entry in entries for alert in entry.alerts])
@@ -86,7 +88,7 @@ def write_entries(store: Store, connection: sa.Connection, entries: Sequence[Ent
         store.count(connection, Counter(entry.action for entry in entries))
 
 
-def log_entries(entries: Sequence[Entry]) -> None:
+def log_entries(entries: Sequence[NewAuditEntry]) -> None:
     """One line for each hold, rejection and release."""
     for entry in entries:
         if verb := _LOGGED.get(entry.action):
@@ -108,7 +110,7 @@ class AuditLog:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._waiting: deque[Entry] = deque()
+        self._waiting: deque[NewAuditEntry] = deque()
         self._flushing = threading.Lock()
 
     def __len__(self) -> int:
@@ -118,7 +120,7 @@ class AuditLog:
     def is_full(self) -> bool:
         return len(self._waiting) >= _MOST_WAITING
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: NewAuditEntry) -> None:
         self._waiting.append(entry)
         log_entries([entry])
 
@@ -142,9 +144,11 @@ class AuditLog:
                     self._waiting.popleft()
                 left, size = left - len(batch), min(2 * size, _BATCH)
 
-    def _write_bare(self, entry: Entry, error: Exception) -> None:
+    def _write_bare(self, entry: NewAuditEntry, error: Exception) -> None:
         log.error("The audit entry on %s is stored without its details: %s", entry.hash, error)
         note = "its details could not be stored"
-        bare = Entry(entry.time, entry.hash or "", entry.sender, entry.action, entry.actor, note)
+        bare = NewAuditEntry(
+            entry.time, entry.hash or "", entry.sender, entry.action, entry.actor, note
+        )
         with self._store.writing() as connection:
             write_entries(self._store, connection, [bare])

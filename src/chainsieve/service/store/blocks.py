@@ -46,7 +46,7 @@ class BlockRecord:
     transfers: Sequence[Transfer]
     activity: Activity
     contracts: Sequence[NewContract]
-    alerts: Sequence[alerts.Alert]
+    alerts: Sequence[alerts.NewAlert]
 
 
 def block_hash(store: Store, number: int) -> str | None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from chainsieve.errors import ChainsieveError
 from chainsieve.screening.decision import Decision
-from chainsieve.service.store.audit import GUARD, Entry, log_entries, write_entries
+from chainsieve.service.store.audit import GUARD, NewAuditEntry, log_entries, write_entries
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.tables import holds
 
@@ -116,7 +116,7 @@ def screening_of(
 
 
 def add_hold(
-    store: Store, slot: Slot, columns: dict[str, Any], entry: Entry, room: Room
+    store: Store, slot: Slot, columns: dict[str, Any], entry: NewAuditEntry, room: Room
 ) -> HoldSummary:
     """Put the hold, its alerts and its audit entry on disk. A repeat returns the first hold."""
     row = {"hash": entry.hash, "method": entry.method, "created": entry.time, **columns}
@@ -146,7 +146,7 @@ def _check_room(connection: sa.Connection, sender: str, room: Room) -> None:
         raise HoldError("too many transactions are waiting for review", "full")
 
 
-def _replace(connection: sa.Connection, slot: Slot, by: str | None) -> list[Entry]:
+def _replace(connection: sa.Connection, slot: Slot, by: str | None) -> list[NewAuditEntry]:
     others = sa.and_(
         holds.c.sender == slot.sender,
         holds.c.nonce == slot.nonce,
@@ -193,7 +193,7 @@ def _move(
     after: HoldState,
     actor: str,
     note: str | None,
-) -> list[Entry]:
+) -> list[NewAuditEntry]:
     now = time.time()
     changes: dict[str, object] = {"state": after.value, "decided": now}
     if after is HoldState.HELD:
@@ -206,7 +206,9 @@ def _move(
     kept = ("hash", "sender", "reviewer", "verdict", "findings", "changes")
     entries = []
     for hold in connection.execute(update.returning(*holds.c[kept])):
-        entry = Entry(now, hold.hash, hold.sender, after.value, hold.reviewer or GUARD, note)
+        entry = NewAuditEntry(
+            now, hold.hash, hold.sender, after.value, hold.reviewer or GUARD, note
+        )
         if after in (HoldState.SENDING, HoldState.REJECTED):  # With what was decided on.
             entry = entry._replace(
                 verdict=hold.verdict, findings=hold.findings, changes=hold.changes

@@ -37,7 +37,7 @@ def rules_seen(store: Store) -> list[str]:
     return [rule for (rule,) in store.look_up(_RULES_SEEN)]
 
 
-class Query(BaseModel, Generic[R]):
+class RecordQuery(BaseModel, Generic[R]):
     """A page's bounds. Each further field of a subclass filters the column of its name."""
 
     table: ClassVar[sa.Table]
@@ -84,7 +84,9 @@ class Query(BaseModel, Generic[R]):
         return next(iter(self.page(store).items), None)
 
     def _filters(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude=set(Query.model_fields), exclude_none=True)
+        return self.model_dump(
+            mode="json", exclude=set(RecordQuery.model_fields), exclude_none=True
+        )
 
     def _alternatives(self, store: Store) -> list[list[Condition]]:
         return [self._conditions(self._filters())]
@@ -101,7 +103,7 @@ class Query(BaseModel, Generic[R]):
         ]
 
 
-class HoldQuery(Query[records.Hold]):
+class HoldQuery(RecordQuery[records.Hold]):
     table, record, selective = tables.holds, records.Hold, ("hash", "sender")
 
     state: HoldState | None = None
@@ -109,7 +111,7 @@ class HoldQuery(Query[records.Hold]):
     hash: Hash | None = None
 
 
-class AlertQuery(Query[records.Alert]):
+class AlertQuery(RecordQuery[records.Alert]):
     table, record, selective = tables.alerts, records.Alert, ("hash", *_ALERT_PARTIES, "review")
 
     rule: Annotated[str, Field(pattern=r"^[a-z0-9-]{1,64}$")] | None = None
@@ -138,14 +140,14 @@ class AlertQuery(Query[records.Alert]):
         ]
 
 
-class ContractQuery(Query[records.Contract]):
+class ContractQuery(RecordQuery[records.Contract]):
     table, record, selective = tables.contracts, records.Contract, ("address",)
 
     verdict: Verdict | None = None
     address: Address | None = None
 
 
-class LabelQuery(Query[records.Label]):
+class LabelQuery(RecordQuery[records.Label]):
     table, record = tables.labels, records.Label
 
     label: LabelName | None = None
@@ -156,13 +158,13 @@ class LabelQuery(Query[records.Label]):
         return super()._filters() | stored
 
 
-class WatchedQuery(Query[records.WatchedAddress]):
+class WatchedQuery(RecordQuery[records.WatchedAddress]):
     table, record = tables.watched, records.WatchedAddress
 
     address: Address | None = None
 
 
-class AuditQuery(Query[records.AuditEntry]):
+class AuditQuery(RecordQuery[records.AuditEntry]):
     table, record = tables.decisions, records.AuditEntry
 
     hash: Hash | Address | None = None

@@ -12,7 +12,7 @@ from chainsieve.screening.memory import Memory
 from chainsieve.screening.rules import malicious_contract, ponzi_contract, risky_account
 from chainsieve.screening.screener import Screener, Setting
 from chainsieve.screening.trusted_code import PONZI, code_hit
-from chainsieve.service.store.alerts import Alert, Origin, alerts_of
+from chainsieve.service.store.alerts import NewAlert, Origin, alerts_of
 from chainsieve.service.store.blocks import BlockRecord, NewContract, market_before
 from chainsieve.service.store.database import Store
 from chainsieve.sources.blocks import transfers_of
@@ -35,7 +35,7 @@ class BlockExaminer:
             screener.memory.note_contract(new.assessment.subject, Code(new.assessment), block.time)
         usual = market_before(self._store, block.number).usual_gas_price or block.usual_gas_price
         setting = self._setting(Moment(block.time, block.base_fee, usual))
-        activity, alerts = Activity(), list[Alert]()
+        activity, alerts = Activity(), list[NewAlert]()
         for decision, seen in screener.screen_block(block, setting):
             activity.extend(seen)
             alerts += filter(is_news, alerts_of(decision, Origin.BLOCK, block.number))
@@ -45,14 +45,16 @@ class BlockExaminer:
         return BlockRecord(block, transfers, activity, contracts, wanted)
 
 
-def _contract_alerts(block: Block, contracts: Sequence[NewContract]) -> Iterator[Alert]:
+def _contract_alerts(block: Block, contracts: Sequence[NewContract]) -> Iterator[NewAlert]:
     for new in contracts:
         address = new.assessment.subject
         if hit := code_hit(new.assessment, address, f"the new contract {address}"):
             rule = ponzi_contract if hit.evidence["kind"] == PONZI else malicious_contract
-            yield Alert(rule.RULE.finding(hit), Origin.BLOCK, new.hash, block.number, new.creator)
+            yield NewAlert(
+                rule.RULE.finding(hit), Origin.BLOCK, new.hash, block.number, new.creator
+            )
 
 
-def is_news(alert: Alert) -> bool:
+def is_news(alert: NewAlert) -> bool:
     """An `elevated` account has an alert of its own, and gets no other for each transaction."""
     return alert.finding.id != risky_account.RULE.id or alert.finding.severity is Verdict.HIGH

@@ -11,7 +11,7 @@ from chainsieve.findings import Assessment, Finding, Verdict
 from chainsieve.service.facts.account_scores import AccountScores
 from chainsieve.service.store import facts
 from chainsieve.service.store.accounts import find_accounts
-from chainsieve.service.store.alerts import Alert, Origin
+from chainsieve.service.store.alerts import NewAlert, Origin
 from chainsieve.service.store.blocks import BlockRecord
 from chainsieve.service.store.database import Store
 from chainsieve.service.store.transfers import DUST_DOLLARS, NOISE, weights_of
@@ -46,7 +46,7 @@ def with_own_alerts(record: BlockRecord, store: Store, scores: AccountScores) ->
     risky = _risky({other for *_, other in dealings}, record, store, scores, lists)
     senders = {tx.hash: tx.sender for tx in record.block.transactions}
     alerts = [
-        Alert(
+        NewAlert(
             _finding(own, names[own], risky[other], amounts, store.network),
             Origin.BLOCK,
             hash_,

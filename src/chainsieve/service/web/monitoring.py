@@ -24,7 +24,7 @@ from chainsieve.service.operations.list_updates import age_in_seconds, last_upda
 from chainsieve.service.store.blocks import gap_count
 from chainsieve.service.store.holds import HoldState
 from chainsieve.service.store.queries import held_count
-from chainsieve.service.web.access.gate import Served
+from chainsieve.service.web.access.dependencies import Served
 from chainsieve.service.web.overview import counts_since
 from chainsieve.service.webhooks import list_webhooks
 from chainsieve.sources.node import as_number

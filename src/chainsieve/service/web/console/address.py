@@ -21,7 +21,7 @@ from chainsieve.service.review.addresses import REVIEWERS_LISTS, remove_label
 from chainsieve.service.store import queries
 from chainsieve.service.store.histories import stored_history
 from chainsieve.service.store.records import LabelName
-from chainsieve.service.web.access.gate import Reviewer, Served
+from chainsieve.service.web.access.dependencies import Reviewer, Served
 from chainsieve.service.web.console.fields import AddressInPath, NoteField
 from chainsieve.service.web.console.rendering import go, page
 from chainsieve.sources.transfers import History

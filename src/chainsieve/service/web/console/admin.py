@@ -10,7 +10,7 @@ from chainsieve.service.models.recalibration import distinctly
 from chainsieve.service.models.versions import SUBJECTS, Subject, current_version
 from chainsieve.service.store.records import Id, Severity
 from chainsieve.service.web.access import tokens
-from chainsieve.service.web.access.gate import Admin, Served
+from chainsieve.service.web.access.dependencies import Admin, Served
 from chainsieve.service.web.console.fields import Text
 from chainsieve.service.web.console.rendering import go, page
 from chainsieve.service.web.http_api import operating

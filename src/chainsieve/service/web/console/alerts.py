@@ -9,7 +9,7 @@ from chainsieve.service.review import decisions
 from chainsieve.service.store import queries
 from chainsieve.service.store.alerts import AlertState
 from chainsieve.service.store.records import Id, Judgement
-from chainsieve.service.web.access.gate import Reviewer, Served
+from chainsieve.service.web.access.dependencies import Reviewer, Served
 from chainsieve.service.web.console.fields import NoteField
 from chainsieve.service.web.console.listings import listing
 from chainsieve.service.web.console.rendering import go, is_scripted, render

@@ -17,7 +17,7 @@ from chainsieve.screening.screener import require_chain
 from chainsieve.service.facts.verdicts import assess_code
 from chainsieve.service.refusals import status_of
 from chainsieve.service.uploads import assess_uploads
-from chainsieve.service.web.access.gate import Reader, Served, require
+from chainsieve.service.web.access.dependencies import Reader, Served, require
 from chainsieve.service.web.access.tokens import Role
 from chainsieve.service.web.console.fields import Text, Tick, address_in
 from chainsieve.service.web.console.rendering import go, page

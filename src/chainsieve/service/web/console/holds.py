@@ -11,7 +11,7 @@ from chainsieve.service.review.decisions import hold_detail, hold_details
 from chainsieve.service.store import queries
 from chainsieve.service.store.holds import HoldError, HoldState
 from chainsieve.service.store.records import Address, Id
-from chainsieve.service.web.access.gate import Reviewer, Served
+from chainsieve.service.web.access.dependencies import Reviewer, Served
 from chainsieve.service.web.console.fields import HashInPath, NoteField
 from chainsieve.service.web.console.listings import listing
 from chainsieve.service.web.console.rendering import go, is_scripted, page, render

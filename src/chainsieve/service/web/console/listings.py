@@ -5,12 +5,14 @@ from typing import Any
 from fastapi import Request, Response
 
 from chainsieve.errors import InputError
-from chainsieve.service.store.queries import Query
+from chainsieve.service.store.queries import RecordQuery
 from chainsieve.service.web.console.fields import filters
 from chainsieve.service.web.console.rendering import page
 
 
-def listing(request: Request, template: str, kind: type[Query[Any]], **context: object) -> Response:
+def listing(
+    request: Request, template: str, kind: type[RecordQuery[Any]], **context: object
+) -> Response:
     """A filter that cannot be read shows no rows, and stays in its field to be mended."""
     context["typed"] = request.query_params
     try:

@@ -9,7 +9,7 @@ from chainsieve.errors import InputError
 from chainsieve.reports.page import plural
 from chainsieve.service.store import queries
 from chainsieve.service.store.watched import unwatch, watch
-from chainsieve.service.web.access.gate import Admin, Served
+from chainsieve.service.web.access.dependencies import Admin, Served
 from chainsieve.service.web.console.fields import AddressInPath, Text, address_in, filters
 from chainsieve.service.web.console.listings import listing
 from chainsieve.service.web.console.rendering import go, page

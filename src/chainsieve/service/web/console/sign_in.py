@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from chainsieve.service.core import Service
-from chainsieve.service.web.access.gate import Served
+from chainsieve.service.web.access.dependencies import Served
 from chainsieve.service.web.access.middleware import session_cookie
 from chainsieve.service.web.access.tokens import SESSION_SECONDS, close_session, open_session
 from chainsieve.service.web.console.rendering import go, local_path, render

@@ -11,7 +11,7 @@ from chainsieve.reports.trace import trace_context, trace_report
 from chainsieve.service.core import Service
 from chainsieve.service.facts.traces import trace_in_service
 from chainsieve.service.refusals import status_of
-from chainsieve.service.web.access.gate import Reader, Served, require
+from chainsieve.service.web.access.dependencies import Reader, Served, require
 from chainsieve.service.web.access.tokens import Role, User
 from chainsieve.service.web.console.fields import filters, is_hash, subject_in
 from chainsieve.service.web.console.rendering import page

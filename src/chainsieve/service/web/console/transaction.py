@@ -23,7 +23,7 @@ from chainsieve.service.store.histories import stored_history
 from chainsieve.service.store.holds import find_hold
 from chainsieve.service.store.records import AuditEntry
 from chainsieve.service.store.transfers import transaction_transfers
-from chainsieve.service.web.access.gate import Served
+from chainsieve.service.web.access.dependencies import Served
 from chainsieve.service.web.console.fields import HashInPath
 from chainsieve.service.web.console.rendering import is_scripted, page
 

@@ -15,11 +15,11 @@ from chainsieve.findings import REASON_SEPARATOR
 from chainsieve.reports.rows import write_rows
 from chainsieve.service.store import queries
 from chainsieve.service.store.records import Page, Record
-from chainsieve.service.web.access.gate import Served
+from chainsieve.service.web.access.dependencies import Served
 
 router = APIRouter(tags=["records"])
 
-_KINDS: dict[str, type[queries.Query[Any]]] = {
+_KINDS: dict[str, type[queries.RecordQuery[Any]]] = {
     "holds": queries.HoldQuery,
     "alerts": queries.AlertQuery,
     "contracts": queries.ContractQuery,

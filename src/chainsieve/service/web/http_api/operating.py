@@ -12,7 +12,7 @@ from chainsieve.service.models.recalibration import Recalibration, recalibrate
 from chainsieve.service.refusals import ConflictError
 from chainsieve.service.store.records import Id, Severity
 from chainsieve.service.web.access import tokens
-from chainsieve.service.web.access.gate import Admin, Served
+from chainsieve.service.web.access.dependencies import Admin, Served
 from chainsieve.service.web.overview import ModelInUse, Overview, models_in_use, overview
 
 router = APIRouter(tags=["operating"])
@@ -51,7 +51,7 @@ class NewToken(BaseModel):
     role: tokens.Role
 
 
-class Token(NewToken):
+class ListedToken(NewToken):
     created: float
 
 
@@ -130,8 +130,8 @@ def remove_webhook(id: Id, service: Served, _: Admin) -> None:
 
 
 @router.get("/tokens")
-def list_tokens(service: Served, _: Admin) -> list[Token]:
-    return list(map(Token.model_validate, tokens.list_tokens(service.store)))
+def list_tokens(service: Served, _: Admin) -> list[ListedToken]:
+    return list(map(ListedToken.model_validate, tokens.list_tokens(service.store)))
 
 
 @router.post("/tokens", status_code=201)

@@ -20,7 +20,7 @@ from chainsieve.service.store.records import (
     Note,
     Page,
 )
-from chainsieve.service.web.access.gate import Reviewer, Served
+from chainsieve.service.web.access.dependencies import Reviewer, Served
 from chainsieve.service.web.overview import ListInUse, lists_in_use
 
 router = APIRouter(tags=["reviewing"])

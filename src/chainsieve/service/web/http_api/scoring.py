@@ -9,7 +9,7 @@ from chainsieve.findings import Finding, Verdict
 from chainsieve.service.facts import verdicts as lookups
 from chainsieve.service.store.records import Address
 from chainsieve.service.uploads import assess_uploads
-from chainsieve.service.web.access.gate import Reader, Served, require
+from chainsieve.service.web.access.dependencies import Reader, Served, require
 from chainsieve.service.web.access.tokens import Role
 
 router = APIRouter(tags=["scoring"])

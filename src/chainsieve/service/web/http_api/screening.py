@@ -14,7 +14,7 @@ from chainsieve.screening.decision import Decision
 from chainsieve.screening.rule import Action
 from chainsieve.screening.screener import require_chain
 from chainsieve.service.core import Service
-from chainsieve.service.web.access.gate import Served
+from chainsieve.service.web.access.dependencies import Served
 from chainsieve.service.web.http_api.scoring import Hex
 
 router = APIRouter(tags=["screening"])

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from chainsieve.errors import InputError
 from chainsieve.service.facts.traces import EXPLORED_ACCOUNTS, trace_in_service
 from chainsieve.service.store.records import Address
-from chainsieve.service.web.access.gate import Reader, Served, require
+from chainsieve.service.web.access.dependencies import Reader, Served, require
 from chainsieve.service.web.access.tokens import Role
 from chainsieve.tracing.query import HOPS, LEAST_DOLLARS, Query
 

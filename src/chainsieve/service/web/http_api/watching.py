@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from chainsieve.service.store import watched
 from chainsieve.service.store.records import Address
-from chainsieve.service.web.access.gate import Admin, Served
+from chainsieve.service.web.access.dependencies import Admin, Served
 
 router = APIRouter(tags=["watch list"])
 
