@@ -21,10 +21,10 @@ def assessment_rows(
     rows = pl.DataFrame(cells, schema=schema, orient="row")
     if not detailed:
         return rows
-    return rows.with_columns(pl.Series(FINDINGS, [findings_json(one.findings) for one in each], pl.Binary))
+    return rows.with_columns(
+        pl.Series(FINDINGS, [findings_json(one.findings) for one in each], pl.Binary)
+    )
 
 
 def findings_json(findings: Sequence[Finding]) -> bytes:
     return msgspec.json.encode(findings)
-
-

@@ -19,7 +19,15 @@ ME = s.address("me")
 
 def test_the_examples_get_verdicts_with_their_own_numbers(cli):
     phishing, wallet = cli("score", PHISHING, WALLET, "--format", "json").rows
-    assert list(phishing) == ["address", "verdict", "score", "reasons", "name", "findings", "checked"]
+    assert list(phishing) == [
+        "address",
+        "verdict",
+        "score",
+        "reasons",
+        "name",
+        "findings",
+        "checked",
+    ]
     assert (phishing["verdict"], wallet["verdict"]) == ("high", "low")
     assert "40" in phishing["reasons"]
     rows = chainsieve.score([PHISHING, WALLET])
