@@ -1,7 +1,7 @@
 """What is measured about an account, by topic. A reason speaks of one topic.
 
 Model files name their features, so a name must never change its meaning: add a new one instead.
-No feature is a date, a gas price, an absolute amount or an identity, since those tell the era.
+No feature is a date, a gas price, an absolute amount or an identity, since those date an account.
 """
 
 TOPICS = {

@@ -26,7 +26,7 @@ RESUME_DATES = tuple(
 """Ordinary accounts are also shown as if they had begun on these dates, when the frauds did."""
 
 # A crowd of strangers never lowers a score. Using contracts never raises one: in public data it
-# marks the later era, where most accounts are fraud, but today it is what ordinary wallets do.
+# marks the later years, where most accounts are fraud, but today it is what ordinary wallets do.
 MONOTONE = dict.fromkeys(
     (
         "new_senders_in_hour",
