@@ -37,6 +37,10 @@ class Flows:
     def losses(self, party: str) -> dict[str, int]:
         return {asset: -n for asset, n in self.net.get(party, {}).items() if n < 0}
 
+    def payees(self) -> list[str]:
+        """Those who end up with more, and gave nothing."""
+        return [p for p, net in self.net.items() if min(net.values()) >= 0 < max(net.values())]
+
     def takers(self, asset: str) -> dict[str, int]:
         """Who ends up with more of the asset."""
         return {party: net[asset] for party, net in self.net.items() if net.get(asset, 0) > 0}

@@ -1,4 +1,4 @@
-"""Functions known by their names: those that promise a reward or a fix, and those that sell."""
+"""Functions known by their names: those that promise a reward or a fix, sell, or take gifts."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -19,6 +19,7 @@ _OFFERS = (
     *("mint", "mint nft", "public mint", "free mint", "safe mint", "whitelist mint", "stake"),
     *("stake eth", "swap", "swap eth", "buy token", "buy tokens", "invest", "wrap", "migrate"),
 )
+_GIFTS = "donate", "donate eth", "tip", "send tip", "sponsor"
 _ARGUMENTS = (
     "",
     "address",
@@ -51,6 +52,16 @@ def _promises() -> dict[bytes, str]:
 @cache
 def _offers() -> dict[bytes, str]:
     return _by_selector(_OFFERS)
+
+
+@cache
+def _gifts() -> dict[bytes, str]:
+    return _by_selector(_GIFTS)
+
+
+def is_gift(selector: bytes) -> bool:
+    """Whether the function's name says that nothing comes back."""
+    return selector in _gifts()
 
 
 def promise_of(selector: bytes) -> str | None:

@@ -5,16 +5,18 @@ Bridges, staking and deposits give nothing back either, but they record who paid
 
 from collections.abc import Iterator
 
+from chainsieve.chain.effects import Movement
 from chainsieve.chain.encoding import to_hex
 from chainsieve.chain.intents import Act, Intent
 from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
 from chainsieve.screening.case import Case, once
 from chainsieve.screening.facts import Question, Topic
-from chainsieve.screening.promises import offer_of, promise_of
+from chainsieve.screening.promises import is_gift, offer_of, promise_of
 from chainsieve.screening.rule import Hit, Rule, Settings
 from chainsieve.sources.simulation.records import Payment
 
+_READ_BYTES = 2048
 _TOKEN_REFUND = 0.01  # Bait hands back a wei, so that a preview shows something coming in.
 
 
@@ -52,8 +54,8 @@ def _owes_something(case: Case, call: Intent, losses: dict[str, int]) -> bool:
     """Whether the call would be bait if it kept no claim. A bridge's deposit is only logged."""
     if promise_of(call.selector) or (offer_of(call.selector) and _is_alone(case, call)):
         return True
-    is_silent = case.effects is not None and not case.effects.events
-    return is_silent and not case.is_automated and not _pays_whom_it_names(case, losses)
+    is_meant = case.is_automated or is_gift(call.selector) or _is_a_payment(case, losses)
+    return not is_meant and not _is_logged(case, call)
 
 
 def _record_question(case: Case, caller: str, losses: dict[str, int]) -> Question:
@@ -82,11 +84,31 @@ def _keeps_no_claim(case: Case, call: Intent) -> bool:
     return function in found.evidence["functions"]
 
 
-def _pays_whom_it_names(case: Case, losses: dict[str, int]) -> bool:
-    """A payment through a contract: to payees in the calldata, or shared out among several."""
-    takers = {taker for asset in losses for taker in case.flows.takers(asset)}
+def _is_a_payment(case: Case, losses: dict[str, int]) -> bool:
+    """Sums that the signer set, to payees in the calldata or shared out among several."""
     data = b"".join(call.data for call in case.request.calls)
+    takers: dict[str, int] = {}
+    for asset, lost in losses.items():
+        shares = case.flows.takers(asset)
+        is_set = any((n % (1 << 256)).to_bytes(32) in data for n in (lost, *shares.values()))
+        if asset != ETHER and not is_set and not any(m.asset == asset for m in _nfts(case)):
+            return False
+        takers |= shares
     return len(takers) > 1 or all(bytes.fromhex(taker[2:]) in data for taker in takers)
+
+
+def _nfts(case: Case) -> list[Movement]:
+    return case.effects.nfts if case.effects else []
+
+
+def _is_logged(case: Case, call: Intent) -> bool:
+    """Whether a log could tell anyone whose payment it was. A fixed message could not."""
+    assert case.effects is not None
+    data = b"".join(each.data[4:] for each in case.request.calls)
+    words = {data[at : at + 32].hex() for at in range(0, min(len(data), _READ_BYTES), 32)}
+    marks = [account[2:] for account in case.accounts] + [w for w in words if w.strip("0")]
+    texts = ["".join([*log["topics"], log["data"]]).lower() for log in case.effects.events]
+    return not _is_alone(case, call) or any(mark in text for text in texts for mark in marks)
 
 
 def _judge(case: Case, caller: str, call: Intent) -> Hit | None:

@@ -1,7 +1,7 @@
 """The signer pays for a swap or gives up something for sale, and a stranger gets the proceeds."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from chainsieve.chain.addresses import ZERO_ADDRESS
@@ -12,6 +12,8 @@ from chainsieve.screening.facts import Question, Topic, payees_like
 from chainsieve.screening.rule import Hit, Rule, Settings
 from chainsieve.screening.rules.look_alike import likeness
 
+_CHANGE = 0.05
+
 
 class _Diversion(NamedTuple):
     account: str
@@ -20,6 +22,10 @@ class _Diversion(NamedTuple):
     amount: int
     kept: int
     share: float
+
+
+def _is_named(case: Case, address: str) -> bool:
+    return any(bytes.fromhex(address[2:]) in call.data for call in case.request.calls)
 
 
 def _pays_for(case: Case, losses: dict[str, int], amount: int, asset: str) -> bool:
@@ -40,38 +46,52 @@ def _holdings(case: Case) -> dict[str, Counter[str]]:
     return holdings
 
 
+def _sells_its_tax(case: Case, lost: Collection[str]) -> bool:
+    """Whether a token sells what it has collected on the way, and pays that to its team."""
+    return any(
+        m.sender == m.asset and m.asset in lost and m.recipient != ZERO_ADDRESS
+        for m in case.flows.movements
+    )
+
+
+def _real_gains(case: Case, own: Counter[str]) -> set[str]:
+    """Without the change that is left over from a zap."""
+    largest: Counter[str] = Counter()
+    for movement in case.flows.movements:
+        largest[movement.asset] = max(largest[movement.asset], movement.amount)
+    return {asset for asset, amount in (+own).items() if amount > _CHANGE * largest[asset]}
+
+
 @once
 def _diversions(case: Case) -> list[_Diversion]:
-    payers = [account for account in case.accounts if case.flows.losses(account)]
-    if len(case.flows.movements) < 2 or not payers:
+    flows = case.flows
+    payers = [account for account in case.accounts if flows.losses(account)]
+    if len(flows.movements) < 2 or not payers:
         return []
     holdings, found = _holdings(case), []
-    # What counterparties give for something else, and those who get without giving.
+    # What counterparties give for something else, and the shares that a pool issues for it.
     sold = {asset for net in holdings.values() if +net for asset in -net}
-    paid_out = {movement.asset for movement in case.flows.movements} - case.flows.wrappers | {ETHER}
-    data = b"".join(call.data for call in case.request.calls)
+    issued = {asset for asset in flows.losses(ZERO_ADDRESS) if +holdings.get(asset, Counter())}
     free = {party: net for party, net in holdings.items() if not -net}
+    free[ZERO_ADDRESS] = Counter({a: n for a, n in flows.gains(ZERO_ADDRESS).items() if a in sold})
+    paid_out = {movement.asset for movement in flows.movements} - flows.wrappers | {ETHER}
     for account in payers:
         own = holdings.get(account, Counter())
-        if any(m.sender == m.asset and own[m.asset] < 0 for m in case.flows.movements):
-            continue  # The token sells its collected tax on the way, and pays that to its team.
-        sells_nft = any(
-            m.token_id is not None and m.sender == account for m in case.flows.movements
-        )
+        if not -own or _sells_its_tax(case, -own):
+            continue
+        sells_nft = any(m.token_id is not None and m.sender == account for m in flows.movements)
+        gains = _real_gains(case, own)
         for asset in paid_out - (-own).keys():
-            if (+own).keys() - {asset}:
+            if gains - {asset}:
                 continue  # It gets something else, and this may be a fee on the way.
             shares = {p: net[asset] for p, net in free.items() if p not in (asset, *case.accounts)}
-            total = sum(shares.values())
-            if total and -own and _pays_for(case, -own, total, asset):
-                stranger = max(shares, key=shares.__getitem__)
-                # Farms mint and pay others on every deposit, so shares need a named recipient.
-                if not (asset in sold or sells_nft or bytes.fromhex(stranger[2:]) in data):
-                    continue
-                share = total / (total + own[asset])
-                found.append(
-                    _Diversion(account, stranger, asset, shares[stranger], own[asset], share)
-                )
+            if not (total := sum(shares.values())) or not _pays_for(case, -own, total, asset):
+                continue
+            stranger = max(shares, key=shares.__getitem__)
+            # Farms mint and pay others on every deposit, so that needs a named recipient.
+            if asset in sold or asset in issued or sells_nft or _is_named(case, stranger):
+                kept, share = own[asset], total / (total + own[asset])
+                found.append(_Diversion(account, stranger, asset, shares[stranger], kept, share))
     return found
 
 

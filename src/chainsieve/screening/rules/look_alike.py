@@ -72,9 +72,8 @@ def _pairs(case: Case) -> dict[tuple[str, str], str]:
             pairs[intent.owner or case.signer, back.recipient] = "the payee"
     if case.effects is not None and len(case.flows.movements) > 1:
         for account in filter(case.flows.losses, case.accounts):
-            for party, net in case.flows.net.items():
-                if min(net.values()) >= 0 < max(net.values()):
-                    pairs.setdefault((account, party), "an indirect payee")
+            for party in case.flows.payees():
+                pairs.setdefault((account, party), "an indirect payee")
     elif case.effects is not None and not pairs:
         pairs = {
             m[1:3]: "an indirect payee" for m in case.flows.movements if m.sender in case.accounts

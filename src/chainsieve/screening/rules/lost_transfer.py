@@ -21,6 +21,15 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             where = "address zero" if paid.party == ZERO_ADDRESS else "the token's own contract"
             sentence = f"the request {case.words(paid)}, which is {where}"
             yield Hit(Verdict.HIGH, payer, sentence, {"payee": paid.party})
+    data = b"".join(call.data for call in case.request.calls) if Act.CALL in case.acts else b""
+    for payer in case.accounts if data else ():
+        for token, lost in () if case.flows.gains(payer) else case.flows.losses(payer).items():
+            # A tax goes to the token too, but then the calldata does not name it as a payee.
+            stuck = case.flows.gains(token).get(token, 0)
+            if 0 < stuck <= lost and data.count(bytes.fromhex(token[2:])) > 1:
+                paid_in = case.network.amount_in_words(stuck, token)
+                sentence = f"inside the call, {paid_in} go to the token's own contract"
+                yield Hit(Verdict.HIGH, payer, sentence, {"payee": token})
 
 
 RULE = Rule(
@@ -29,5 +38,5 @@ RULE = Rule(
     near_miss="A batch that hands a pool its own shares to redeem them",
     remedy="Check the recipient: what is sent there is almost always lost.",
     check=_check,
-    acts=(Act.PAY,),
+    acts=(Act.PAY, Act.CALL),
 )

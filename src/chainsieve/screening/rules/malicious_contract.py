@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from chainsieve.addresses.verdict import RISKY_DELEGATE
 from chainsieve.chain.encoding import to_hex
 from chainsieve.chain.intents import Act
+from chainsieve.chain.tokens import ETHER
 from chainsieve.findings import Verdict
 from chainsieve.screening.case import Case
+from chainsieve.screening.facts import Question, Topic
 from chainsieve.screening.rule import Hit, Rule, Settings
 from chainsieve.screening.trusted_code import CLAIMS, PONZI, code_hit, code_needs, trusted_code
 
@@ -30,6 +32,20 @@ def _calls_one_of(case: Case, contract: str, hit: Hit) -> bool:
     )
 
 
+def _payees(case: Case) -> list[str]:
+    """Those that the request names, and those that a batch pays the coin inside its execution."""
+    payees = [intent.party for _, intent in case.payments]
+    if not case.is_mined and any(ETHER in case.flows.losses(payer) for payer in case.accounts):
+        paid = case.flows.takers(ETHER).keys() & case.flows.payees()
+        payees += sorted(paid - {*case.accounts, *case.flows.wrappers})
+    return list(dict.fromkeys(payees))
+
+
+def _needs(case: Case, settings: Settings) -> Iterator[Question]:
+    yield from code_needs(case, settings)
+    yield from (Question(Topic.CODE, payee) for payee in _payees(case))
+
+
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
     for trust, address, subject, assessment in trusted_code(case):
         if not case.is_trusted(address):
@@ -44,13 +60,13 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             elif hit.evidence["kind"] == "bait" and _calls_one_of(case, address, hit):
                 hit = hit._replace(severity=Verdict.HIGH)
             yield hit
-    for _, intent in case.payments:
-        if (code := case.code(intent.party)) and code.delegate:
-            for found in case.verdict_on(intent.party).findings:
+    for payee in _payees(case):
+        if (code := case.code(payee)) and code.delegate:
+            for found in case.verdict_on(payee).findings:
                 if found.id == RISKY_DELEGATE:
-                    sentence = f"the payee {intent.party} {found.sentence}"
+                    sentence = f"the payee {payee} {found.sentence}"
                     remedy = "Send it nothing: it would be taken at once. Ask for a new address."
-                    yield Hit(found.severity, intent.party, sentence, found.evidence, remedy=remedy)
+                    yield Hit(found.severity, payee, sentence, found.evidence, remedy=remedy)
 
 
 RULE = Rule(
@@ -62,5 +78,5 @@ RULE = Rule(
     check=_check,
     acts=(Act.PAY, Act.APPROVE, Act.DELEGATE, Act.DEPLOY),
     reads_effects=True,
-    needs=code_needs,
+    needs=_needs,
 )
