@@ -12,6 +12,7 @@ from pathlib import Path
 from chainsieve.errors import ServiceError
 
 _SECONDS_TO_START = 60
+_STATES_KEPT = 500  # Or anvil writes older ones to the home folder, and leaves gigabytes there.
 
 
 def find_anvil() -> str:
@@ -28,16 +29,8 @@ def find_anvil() -> str:
 @contextmanager
 def local_chain(*options: str, port: int = 0) -> Iterator[str]:
     """Run an empty chain on loopback, and yield its URL."""
-    command = [
-        find_anvil(),
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--accounts",
-        "1",
-        *options,
-    ]
+    command = [find_anvil(), "--host", "127.0.0.1", "--port", str(port), "--accounts", "1"]
+    command += ["--prune-history", str(_STATES_KEPT), *options]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "output")
         with output.open("wb") as sink:
