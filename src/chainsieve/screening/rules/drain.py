@@ -78,9 +78,7 @@ def _find_takings(case: Case) -> Iterator[_Taking]:
 
 
 def _needs(case: Case, settings: Settings) -> Iterator[Question]:
-    for taking in _takings(case):
-        yield Question(Topic.CODE, taking.victim)
-        yield Question(Topic.CODE, taking.spender)
+    return (Question(Topic.CODE, taking.victim) for taking in _takings(case))
 
 
 def _takers(case: Case, taking: _Taking) -> list[str]:
@@ -89,14 +87,6 @@ def _takers(case: Case, taking: _Taking) -> list[str]:
     shares = case.flows.takers(asset) or {m.recipient: m.amount for m in taking.taken}
     total = sum(shares.values())
     return [party for party, amount in shares.items() if amount >= _LEAST_CUT * total]
-
-
-def _is_bound(case: Case, spender: str) -> bool:
-    """Whether its code was followed, and moves nobody's tokens without their own say."""
-    code = case.code(spender)
-    if code is None or code.assessment is None:
-        return False
-    return code.assessment.verdict is Verdict.LOW and not code.finding("spends-for-others")
 
 
 def _check(case: Case, settings: Settings) -> Iterator[Hit]:
@@ -117,10 +107,6 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         signs = by_permit + (len(takers) > 1) + (not case.is_automated) - 2 * is_logged
         if signs < 1 or not takers or any(map(case.is_trusted, takers)):
             continue
-        # One plain transfer may also be a subscription, or a business's own collecting.
-        is_sure = by_permit or len(takers) > 1
-        if not is_sure and _is_bound(case, spender):
-            continue
         first = taken[0]
         amount = sum(movement.amount for movement in taken if movement.asset == first.asset)
         sentence = (
@@ -128,7 +114,8 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             f"and moves {case.network.amount_in_words(amount, first.asset)} to "
             f"{' and '.join(takers[:3])}, with nothing in return"
         )
-        severity = Verdict.HIGH if is_sure else Verdict.ELEVATED
+        # One plain transfer may also be a small business collecting from its own addresses.
+        severity = Verdict.HIGH if by_permit or len(takers) > 1 else Verdict.ELEVATED
         yield Hit(severity, spender, sentence, {"victim": victim, "takers": takers[:10]})
 
 

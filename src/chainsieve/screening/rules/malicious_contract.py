@@ -36,8 +36,10 @@ def _payees(case: Case) -> list[str]:
     """Those that the request names, and those that a batch pays the coin inside its execution."""
     payees = [intent.party for _, intent in case.payments]
     if not case.is_mined and any(ETHER in case.flows.losses(payer) for payer in case.accounts):
-        paid = case.flows.takers(ETHER).keys() & case.flows.payees()
-        payees += sorted(paid - {*case.accounts, *case.flows.wrappers})
+        # A swept wallet ends up with nothing, so it is looked for among those paid on the way.
+        paid = {m.recipient for m in case.flows.movements if m.asset == ETHER}
+        paid -= {*case.accounts, *case.flows.wrappers, *(call.to for call in case.request.calls)}
+        payees += sorted(payee for payee in paid if not case.is_trusted(payee))
     return list(dict.fromkeys(payees))
 
 
