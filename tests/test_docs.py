@@ -29,7 +29,11 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize(
     ("command", "example"),
-    [("score", "synthetic-phishing.csv"), ("contract", "synthetic-doubler.hex")],
+    [
+        ("screen", "wallet-requests.jsonl"),
+        ("score", "synthetic-phishing.csv"),
+        ("contract", "synthetic-doubler.hex"),
+    ],
 )
 def test_the_readme_shows_real_output(cli, monkeypatch, command, example):
     monkeypatch.chdir(ROOT)

@@ -1,7 +1,7 @@
-"""Exposure, worked out in rounds, each of which needs only the payments of the accounts at hand.
+"""Exposure, worked out in rounds, each of which needs only the payments of its own accounts.
 
 `first_marks` puts marks on the payments of the listed addresses. Each `next_marks` moves them one
-hop on. `summary` adds up what reached each account. In memory all accounts are at hand at once;
+hop on. `summary` adds up what reached each account. In memory all accounts go through at once;
 out of core and on Spark, each bucket of accounts does the same and sends the marks to the others.
 """
 

@@ -60,7 +60,7 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
         elif (history is None or history.verdict is Verdict.UNKNOWN) and not case.is_trusted(payee):
             sentence = f"too little is known of {payee} to judge it"
             if history is None:
-                sentence = f"no history of {payee} is at hand"
+                sentence = f"no history of {payee} is known"
             yield Hit(Verdict.UNKNOWN, payee, sentence, remedy="Be sure whose address it is.")
     # Anyone can shape a wallet's history by paying it, so that must not stop its own payments.
     capped = not settings["sender_can_be_high"]
