@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from chainsieve.contracts.analysis import words as w
-from chainsieve.contracts.analysis.events import Event, Flow, Message
+from chainsieve.contracts.analysis.events import Branch, Event, Flow, Message
 
 
 class Caller(StrEnum):
@@ -60,7 +60,11 @@ class Access:
         self._tests = [b for b in flow.branches if w.IS_OWNER <= abs(b.tag) < w.DECIDED]
         roles = [test for test in self._tests if abs(test.tag) == w.HAS_ROLE]
         joinable = _joinable(flow) if roles else 0
-        self._with_roles = {test.entry for test in roles if test.variables & ~joinable}
+        self._with_roles = {
+            test.entry
+            for test in roles
+            if test.variables & ~joinable and not _reads_own_records(test, flow)
+        }
 
     def who(self, step: Event | Message) -> Caller:
         """Who may reach this step."""
@@ -89,6 +93,18 @@ class Access:
     def fixed_callers(self, entry: int) -> set[int]:
         """The digests of the addresses in the code that this entry compares the caller with."""
         return {t.base for t in self._tests if t.entry == entry and abs(t.tag) == w.IS_FIXED} - {0}
+
+
+def _reads_own_records(test: Branch, flow: Flow) -> bool:
+    """Whether, past the gate, it only looks at what the same function keeps for its caller."""
+    return bool(test.proved & _ROLE) and any(
+        event.entry == test.entry
+        and event.kind == w.STORE
+        and event.first.variables & test.variables
+        and event.second.origin & (w.INPUT | w.VALUE | w.TIME)
+        and not event.second.origin & w.SUBTRACTED
+        for event in flow.events
+    )
 
 
 def _joinable(flow: Flow) -> int:

@@ -51,12 +51,6 @@ class Message(NamedTuple):
         return Word._make(self.argument_fields[number * _FIELDS : (number + 1) * _FIELDS])
 
     @property
-    def argument_origins(self) -> int:
-        """Of all arguments. Past the last real one, memory may hold those of an earlier call."""
-        first, second, third, fourth, rest = self.argument_fields[1::_FIELDS]
-        return first | second | third | fourth | rest
-
-    @property
     def is_call(self) -> bool:
         """Whether it is a plain CALL, which can pay and change things."""
         return self.opcode == _CALL

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.behaviour import Behaviour
 from chainsieve.contracts.analysis.events import Event, Message
-from chainsieve.contracts.analysis.signatures import TOTAL_SUPPLY, selectors
-from chainsieve.contracts.analysis.token_deposits import same_token
+from chainsieve.contracts.analysis.signatures import TOTAL_SUPPLY, selector, selectors
+from chainsieve.contracts.analysis.token_deposits import same_token, stems_from
 from chainsieve.contracts.analysis.transfers import Asset, Party, Transfer, is_for_users
 from chainsieve.contracts.analysis.words import Word
 
-_MINTS = selectors("mint(address,uint256) mint(uint256) mint(address) safeMint(address)")
+_MINTS = selectors("mint(address,uint256) mint(address) safeMint(address)")
+_LEND = selector("mint(uint256)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +22,8 @@ class Returns:
     """The same, priced against the contract's balance, which is the others' deposits."""
     commission: Event | Message | None
     """Something for a referrer, whom a depositor once named."""
-    levels: Transfer | None
-    """A payout, in the call that takes a deposit, to someone found by climbing a tree."""
+    levels: Event | Message | None
+    """A part of a deposit that is paid or credited to someone found by climbing a tree."""
     is_funded: bool
     """Whether rewards are minted, or drawn from a reserve that someone fills for nothing."""
     repays: bool
@@ -43,6 +44,14 @@ def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
         same = any(same_token(transfer.message.target, d.message.target) for d in deposits)
         (payouts if same and transfer.asset == Asset.TOKEN else other_assets).append(transfer)
 
+    # Tokens that a buyer gets, while its ether goes to the seller, are no return.
+    trades = {
+        t.message.entry
+        for t in other_assets
+        if t.asset == Asset.ETHER and t.payee == Party.RECORDED
+    } & {function.entry for function in functions if function.takes_ether}
+    payouts = [payout for payout in payouts if payout.message.entry not in trades - depositing]
+
     raised = _variables([s for s in stores if s.entry in depositing and _adds(s)])
     lowered = _variables([s for s in stores if s.entry not in depositing and _subtracts(s)])
     totals = raised & lowered & _variables([s for s in stores if s.first.origin & w.SCALAR])
@@ -53,13 +62,15 @@ def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
     named = [t for t in payouts if t.payee == Party.NAMED and t.message.entry in depositing]
     climbing = [t for t in linked if t.recipient.origin & w.BY_ELEMENT and t.recipient.keys & links]
     commissions: list[Event | Message] = [*(t.message for t in linked + named), *credits]
+    levels: list[Event | Message] = [t.message for t in climbing if t.message.entry in depositing]
+    levels += _credits_up_a_tree(stores, links, deposits, payouts)
     to_caller = {p.message.entry for p in payouts if p.payee == Party.CALLER} - depositing
     return Returns(
         interest=next(iter(growing), None),
         mining=next((payout for payout in growing if _is_priced(payout.amount)), None),
         commission=next(iter(commissions), None),
-        levels=next((t for t in climbing if t.message.entry in depositing), None),
-        is_funded=_is_funded(behaviour, {payout.message.entry for payout in growing}),
+        levels=next(iter(levels), None),
+        is_funded=_is_funded(behaviour, deposits, {payout.message.entry for payout in growing}),
         repays=bool(totals) or any(_is_principal(payout, stores) for payout in payouts),
         releases=len(to_caller) > 1
         or any(s.entry in to_caller and _clears(s, raised & ~booked) for s in stores),
@@ -142,6 +153,26 @@ def _credits_link(store: Event, links: int) -> bool:
     )
 
 
+def _credits_up_a_tree(
+    stores: list[Event], links: int, deposits: list[Transfer], payouts: list[Transfer]
+) -> list[Event]:
+    """The stores that add a part of a deposit to referrers' records in turn, to be withdrawn."""
+    withdrawable = 0
+    for payout in payouts:
+        withdrawable |= payout.amount.variables if payout.payee == Party.CALLER else 0
+    return [
+        store
+        for store in stores
+        if store.in_loop
+        and store.first.origin & w.BY_ELEMENT
+        and store.first.keys & links
+        and store.first.variables & store.second.variables & withdrawable
+        and any(
+            d.message.entry == store.entry and stems_from(store.second, d.amount) for d in deposits
+        )
+    ]
+
+
 def _is_principal(payout: Transfer, stores: list[Event]) -> bool:
     """Whether the caller says how much, and its record falls by that."""
     argument = payout.amount.origin & w.ARGUMENTS
@@ -151,10 +182,21 @@ def _is_principal(payout: Transfer, stores: list[Event]) -> bool:
     )
 
 
-def _is_funded(behaviour: Behaviour, paying: set[int]) -> bool:
+def _backs_returns(message: Message, deposits: list[Transfer]) -> bool:
+    """Whether it mints the deposited token, or lends it out. A bonus in another pays no return."""
+    if message.selector == _LEND:
+        return True
+    return message.selector in _MINTS and any(
+        same_token(message.target, deposit.message.target)
+        or deposit.message.target.origin & w.ELEMENT  # One of a farm's pools may hold it.
+        for deposit in deposits
+    )
+
+
+def _is_funded(behaviour: Behaviour, deposits: list[Transfer], paying: set[int]) -> bool:
     reserves = spent = 0
     for function in behaviour.functions:
-        if function.is_open and any(message.selector in _MINTS for message in function.messages):
+        if function.is_open and any(_backs_returns(m, deposits) for m in function.messages):
             return True
         if function.pulls and not any(s.first.origin & w.ELEMENT for s in function.stores):
             reserves |= _variables([store for store in function.stores if _adds(store)])

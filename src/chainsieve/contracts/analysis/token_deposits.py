@@ -1,10 +1,11 @@
 """Deposits in a token, restated as deposits of ether so that one analysis reads both."""
 
+import itertools
 from dataclasses import replace
 
 from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.behaviour import Behaviour
-from chainsieve.contracts.analysis.events import Event
+from chainsieve.contracts.analysis.events import Event, Message
 from chainsieve.contracts.analysis.transfers import Asset, Party, Transfer
 from chainsieve.contracts.analysis.words import Word
 
@@ -30,15 +31,46 @@ def deposits_of(behaviour: Behaviour) -> list[Transfer]:
     ]
 
 
+def with_own_answers(behaviour: Behaviour) -> Behaviour:
+    """The same code, if each `this.getter()` were an internal call."""
+    flow = behaviour.flow
+    asked = {(m.entry, m.selector + 1) for m in flow.messages if m.target.origin == w.SELF}
+    answers: dict[int, Word] = {}
+    for event in flow.events if asked else ():
+        for entry, getter in asked if event.kind == w.RESULT else ():
+            if event.entry == getter:
+                answers[entry] = _joined(answers.get(entry, event.second), event.second)
+    if not answers:
+        return behaviour
+
+    def answered(word: Word, entry: int) -> Word:
+        if entry not in answers or not word.origin & w.ANSWER:
+            return word
+        # The getter's input is not this function's, and is taken to name the caller.
+        answer = answers[entry]
+        origin = answer.origin & ~(w.INPUT | w.ARGUMENTS | w.KEY_ARGUMENTS | w.BY_INPUT)
+        origin |= w.BY_CALLER * bool(answer.origin & w.BY_INPUT)
+        return _joined(word, answer._replace(origin=origin))
+
+    def with_arguments(message: Message) -> Message:
+        words = (answered(message.argument(number), message.entry) for number in range(5))
+        return message._replace(argument_fields=tuple(itertools.chain(*words)))
+
+    events = [event._replace(second=answered(event.second, event.entry)) for event in flow.events]
+    messages = list(map(with_arguments, flow.messages))
+    return Behaviour(behaviour.code, replace(flow, events=events, messages=messages))
+
+
+def _joined(one: Word, other: Word) -> Word:
+    return one._replace(origin=one.origin | other.origin, variables=one.variables | other.variables)
+
+
 def as_ether(behaviour: Behaviour, deposits: list[Transfer]) -> Behaviour:
     """The same code, if the token of these deposits were ether, and ether were nothing."""
     paid: dict[int, Word] = {}
     for deposit in deposits:
         known = paid.get(deposit.message.entry, deposit.amount)
-        paid[deposit.message.entry] = known._replace(
-            origin=known.origin | deposit.amount.origin,
-            variables=known.variables | deposit.amount.variables,
-        )
+        paid[deposit.message.entry] = _joined(known, deposit.amount)
 
     def restated(event: Event) -> Event:
         amount = paid.get(event.entry)
@@ -46,7 +78,7 @@ def as_ether(behaviour: Behaviour, deposits: list[Transfer]) -> Behaviour:
         if origin & w.OWN_TOKENS:
             # In a deposit, a difference of balances is how much arrived.
             origin |= w.VALUE if amount and origin & w.SUBTRACTED else w.BALANCE
-        if amount and _stems_from(event.second, amount):
+        if amount and stems_from(event.second, amount):
             origin = origin & ~w.INPUT | w.VALUE
         return event._replace(
             proved=event.proved & ~_NO_VALUE if amount else event.proved | _NO_VALUE,
@@ -67,8 +99,8 @@ def as_ether(behaviour: Behaviour, deposits: list[Transfer]) -> Behaviour:
     return Behaviour(behaviour.code, flow)
 
 
-def _stems_from(word: Word, amount: Word) -> bool:
-    """An amount is an argument, or else a price in storage."""
+def stems_from(word: Word, amount: Word) -> bool:
+    """Whether it comes from this amount, which is an argument or else a price in storage."""
     if arguments := amount.origin & w.ARGUMENTS:
         return bool(word.origin & arguments)
     return bool(amount.variables) and word.variables & amount.variables == amount.variables

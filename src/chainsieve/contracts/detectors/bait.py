@@ -70,7 +70,7 @@ def _find(behaviour: Behaviour) -> Detection | None:
         return Detection(Kind.BAIT, Verdict.HIGH, sentence, lures)
     if not behaviour.is_small:
         return None
-    silent = [f for f in named if _takes_silently(f) or _refunds_at_will(f, behaviour)]
+    silent = [f for f in named if _takes_silently(f, behaviour) or _refunds_at_will(f, behaviour)]
     if silent and not any(_serves(f) for f in behaviour.functions if f not in silent):
         names = names_of(silent)
         sentence = (
@@ -151,7 +151,7 @@ def _is_lure(function: Function, behaviour: Behaviour) -> bool:
     )
 
 
-def _takes_silently(function: Function) -> bool:
+def _takes_silently(function: Function, behaviour: Behaviour) -> bool:
     if not function.keeps_no_claim or function.logs:
         return False
     if function.selector in _named(_GIFTS) or function.selector in _named(_TOP_UPS):
@@ -169,7 +169,19 @@ def _takes_silently(function: Function) -> bool:
         )
     if not function.transfers:
         return not any(branch.origin & w.INPUT for branch in function.branches)
+    if _is_forwarder(function, behaviour):
+        return False
     return len({transfer.recipient for transfer in function.transfers}) < 2  # Or it is a splitter.
+
+
+def _is_forwarder(function: Function, behaviour: Behaviour) -> bool:
+    """Whether it empties a deposit address, whose tokens anyone may send the same way too."""
+    return all(t.amount.origin & w.BALANCE for t in function.transfers) and any(
+        transfer.payee in PRESET and transfer.amount.origin & w.OWN_TOKENS
+        for other in behaviour.functions
+        if other.is_open
+        for transfer in other.transfers
+    )
 
 
 def _refunds_at_will(function: Function, behaviour: Behaviour) -> bool:

@@ -93,6 +93,9 @@ def _takes(spend: Spend, behaviour: Behaviour) -> bool:
         return False
     if spend.transfer.amount.origin & w.THEIR_TOKENS:
         return True
+    is_signed = function.is_open and spend.message.tested_origins & w.SIGNER
+    if is_signed and spend.recipient == Party.CALLER and function.stores and function.logs:
+        return False  # A stranger redeems a voucher, once and in public.
     if spend.recipient == Party.ITSELF or party(spend.message.target) in PRESET:
         return not _has_public(behaviour)
     # In an exchange, the same call pays the holder.

@@ -8,7 +8,7 @@ from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.behaviour import Behaviour
 from chainsieve.contracts.analysis.payments import EARLIER_DEPOSITORS, Payee, Trait
 from chainsieve.contracts.analysis.returns import Returns, read_returns
-from chainsieve.contracts.analysis.token_deposits import as_ether, deposits_of
+from chainsieve.contracts.analysis.token_deposits import as_ether, deposits_of, with_own_answers
 from chainsieve.contracts.detectors.detection import Detection, Kind, Reason, names_of
 from chainsieve.contracts.detectors.ponzi_reasons import scheme_reasons, token_reasons
 from chainsieve.contracts.features import FEATURE_NAMES, contract_features
@@ -42,9 +42,10 @@ class PonziDetector:
         candidates = []
         for row, behaviour in enumerate(behaviours):
             if found[row].verdict != Verdict.HIGH and (deposits := deposits_of(behaviour)):
-                returns = read_returns(behaviour, deposits)
+                answered = with_own_answers(behaviour)
+                returns = read_returns(answered, deposits)
                 if not returns.is_funded:
-                    candidates.append((row, as_ether(behaviour, deposits), returns))
+                    candidates.append((row, as_ether(answered, deposits), returns))
         candidates = [each for each in candidates if _is_open_to_doubt(*each[1:])]
         scores = self._scores([restated for _, restated, _ in candidates])
         for (row, restated, returns), score in zip(candidates, scores, strict=True):
@@ -100,11 +101,14 @@ class PonziDetector:
 
 
 def _is_plain_scheme(returns: Returns) -> bool:
-    """A miner, a plan with commissions or a matrix, from which no deposit ever comes back."""
-    if returns.repays or returns.sells:
-        return False
+    """A miner, a plan with commissions or a matrix, from which no deposit ever comes back.
+
+    Interest on top of several levels of commission is one whatever else is promised.
+    """
     interest = returns.interest
     personal = interest and interest.amount.origin & w.BY_CALLER
+    if returns.repays or returns.sells:
+        return bool(personal and returns.levels)
     return bool(returns.levels or (personal and (returns.mining or returns.commission)))
 
 

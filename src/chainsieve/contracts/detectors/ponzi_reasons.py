@@ -60,9 +60,7 @@ def token_reasons(returns: Returns) -> Iterator[Reason]:
         sentence = "pays a return in the deposited token that grows with time, from no reserve"
         yield Reason("pays-from-deposits", sentence, _place(interest.message))
     if levels := returns.levels:
-        yield Reason(
-            "pays-upline", "passes deposits up a tree of referrers", _place(levels.message)
-        )
+        yield Reason("pays-upline", "passes deposits up a tree of referrers", _place(levels))
     elif commission := returns.commission:
         yield Reason("pays-upline", "rewards whoever referred a depositor", _place(commission))
 
