@@ -22,7 +22,8 @@ from chainsieve.learning.data.dataset import Array
 from chainsieve.models.classifiers import Linear
 from chainsieve.models.combined import Stack, Vote
 from chainsieve.models.convert import to_predictor
-from chainsieve.models.model import Model, Predictor, Thresholds
+from chainsieve.models.model import Model, Thresholds
+from chainsieve.models.parts import Predictor
 
 _RAREST_TRAIT = 4
 _LASTING_DAYS = 365

@@ -1,1 +1,1 @@
-"""Bytecode analysis and the Ponzi scorer."""
+"""Bytecode analysis and the detectors of malicious contracts."""

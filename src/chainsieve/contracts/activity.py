@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from chainsieve.chain.tokens import ETHER
 from chainsieve.errors import InputError
-from chainsieve.sources.transfers import ETHER, History, Kind, moved
+from chainsieve.sources.transfers import History, Kind, moved
 
 _DAY = 86_400
 

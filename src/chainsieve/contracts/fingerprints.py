@@ -17,7 +17,7 @@ from chainsieve.contracts.analysis.payments import Payee
 Hashes = NDArray[np.uint64]
 
 _BUCKETS = {"effects": 1024, "operations": 1024, "selectors": 2048}
-FINGERPRINT_NAMES = tuple(f"{view}_{n}" for view, size in _BUCKETS.items() for n in range(size))
+FINGERPRINT_NAMES = tuple(f"{name}_{n}" for name, size in _BUCKETS.items() for n in range(size))
 
 SKETCH_SIZE = 128
 NEAR_COPY = 0.9
@@ -66,18 +66,18 @@ def _effects(behaviour: Behaviour) -> list[int]:
         updates = bool(place.variables & value.variables)
         origin = place.origin & w.FINGERPRINTED
         content = (value.origin & w.FINGERPRINTED) << 2 | updates << 1 | (value.constant == 0)
-        views = (
+        aspects = (
             origin << 27 | content,
             origin << 1 | event.in_loop,
             content << 1 | event.in_loop,
             event.tested_origins & 2 * w.CHANCE - 1,
         )
-        found.update(view << 8 | setting << 3 | n for n, view in enumerate(views, start=1))
+        found.update(each << 8 | setting << 3 | n for n, each in enumerate(aspects, start=1))
     return list(found)
 
 
 def fingerprints(behaviour: Behaviour) -> list[NDArray[np.float32]]:
-    """One vector of length 1 for each view, with equal weight on the buckets that are used."""
+    """One vector of length 1 for each set, with equal weight on the buckets that are used."""
     sets = (
         _effects(behaviour),
         np.concatenate(_operation_runs(behaviour.code)),

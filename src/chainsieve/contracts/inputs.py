@@ -30,7 +30,8 @@ from chainsieve.tables.files import (
     read_text,
     user_path,
 )
-from chainsieve.tables.reading import Table, read_table
+from chainsieve.tables.reading import read_table
+from chainsieve.tables.table import Table
 
 CODE_SUFFIXES = {".hex", ".bin", ".bin-runtime", ".evm", ".code", ".bytecode", ".runtime"}
 _MAYBE_CODE_SUFFIXES = {".json", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv", ".parquet", ".xlsx"}

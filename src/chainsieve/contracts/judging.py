@@ -1,4 +1,4 @@
-"""Verdicts on whatever a user names: code that is at hand, and addresses whose code is fetched."""
+"""Verdicts on whatever a user names: code that is given, and addresses whose code is fetched."""
 
 import os
 import re
@@ -24,7 +24,7 @@ from chainsieve.tables.files import Source, listed_sources
 
 CodeSources: TypeAlias = Source | bytes | Iterable[Source | bytes]
 Wanted: TypeAlias = Code | str
-"""Code that is at hand, or the address of code that is not."""
+"""Code that was given, or the address of code to fetch."""
 
 _HEX_ARGUMENT = re.compile(r"\s*(0[xX][0-9a-zA-Z_$]*|[0-9a-fA-F]{80,})\s*")
 _ADDRESS_LIKE = range(38, 47)
@@ -87,12 +87,12 @@ def assess_contracts(
 ) -> list[Assessment]:
     """One assessment each. A failed look-up is `unknown`, unless the very first one fails."""
     codes = [each for each in wanted if isinstance(each, Code)]
-    at_hand: list[Assessment] = []
+    of_codes: list[Assessment] = []
     fetched: dict[str, Assessment] = {}
     with progress("Judging contracts", len(wanted)) as advance:
         for start in range(0, len(codes), _BATCH):
             names, contents = zip(*codes[start : start + _BATCH], strict=True)
-            at_hand += scorer.assess_many(contents, names, chain=chain, as_delegate=as_delegate)
+            of_codes += scorer.assess_many(contents, names, chain=chain, as_delegate=as_delegate)
             advance(len(names))
         for address in dict.fromkeys(each for each in wanted if isinstance(each, str)):
             assert chain is not None
@@ -105,7 +105,7 @@ def assess_contracts(
                 why = Finding(NOT_FETCHED, Verdict.UNKNOWN, f"the code was not fetched: {error}")
                 fetched[address] = Assessment(address, Verdict.UNKNOWN, None, (why,))
             advance(1)
-    in_order = iter(at_hand)
+    in_order = iter(of_codes)
     return [fetched[each] if isinstance(each, str) else next(in_order) for each in wanted]
 
 

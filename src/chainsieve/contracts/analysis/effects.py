@@ -171,6 +171,8 @@ def _store_word(m: Machine, node: int, at: int, address: Word, word: Word) -> No
             stack[HEAP, 0], stack[HEAP, 6] = word.base, place + word.gain
     elif word.constant == 0 and address.tag == w.POINTER and address.origin:
         return  # Padding, at the end of bytes whose length is not known.
+    # Memory is not joined, so the blocks that will read interest from it must be run again.
+    stack[HEAP, 3] |= word.origin & w.ACCRUED
     store(m.memory, stack, entry, place, word)
 
 

@@ -50,6 +50,10 @@ class Message(NamedTuple):
         """One of the first four words after the selector. Number 4 merges the next four."""
         return Word._make(self.argument_fields[number * _FIELDS : (number + 1) * _FIELDS])
 
+    def origin_of(self, number: int) -> int:
+        """The same as `argument(number).origin`, and cheaper."""
+        return self.argument_fields[number * _FIELDS + 1]
+
     @property
     def is_call(self) -> bool:
         """Whether it is a plain CALL, which can pay and change things."""

@@ -14,7 +14,7 @@ FIELDS = len(Word._fields)
 HEAP = 2
 """The stack's cells 0 and 1 are the scratch words of memory, where mapping keys are hashed. This
 cell's `base` is the free memory pointer. While a call is being encoded, its `constant` is the
-selector and its `gain` says where."""
+selector and its `gain` says where. Its `keys` say whether interest was written to memory."""
 RESERVED = 3
 MAX_HEIGHT = 1024 + RESERVED
 MESSAGE_WORDS = 7

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from chainsieve.contracts.analysis import words as w
+from chainsieve.contracts.analysis.access import Caller
 from chainsieve.contracts.analysis.behaviour import Behaviour
 from chainsieve.contracts.analysis.events import Event, Message
+from chainsieve.contracts.analysis.functions import Function
 from chainsieve.contracts.analysis.signatures import TOTAL_SUPPLY, selector, selectors
 from chainsieve.contracts.analysis.token_deposits import same_token, stems_from
 from chainsieve.contracts.analysis.transfers import Asset, Party, Transfer, is_for_users
@@ -12,6 +14,8 @@ from chainsieve.contracts.analysis.words import Word
 
 _MINTS = selectors("mint(address,uint256) mint(address) safeMint(address)")
 _LEND = selector("mint(uint256)")
+_CHOSEN = (Party.CALLER, Party.NAMED)
+_OF_A_CLAIM = w.BY_CALLER | w.DIVIDED | w.INPUT | w.TIME | w.SUBTRACTED | w.ANSWER
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +40,7 @@ class Returns:
 
 def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
     depositing = {deposit.message.entry for deposit in deposits}
-    functions = [function for function in behaviour.functions if function.is_open]
+    functions = [function for function in behaviour.functions if _serves_depositors(function)]
     stores = [store for function in functions for store in function.stores]
     payouts: list[Transfer] = []
     other_assets: list[Transfer] = []
@@ -50,12 +54,15 @@ def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
         for t in other_assets
         if t.asset == Asset.ETHER and t.payee == Party.RECORDED
     } & {function.entry for function in functions if function.takes_ether}
-    payouts = [payout for payout in payouts if payout.message.entry not in trades - depositing]
+    payouts = [_drawn(p, stores) for p in payouts if p.message.entry not in trades - depositing]
 
     raised = _variables([s for s in stores if s.entry in depositing and _adds(s)])
     lowered = _variables([s for s in stores if s.entry not in depositing and _subtracts(s)])
     totals = raised & lowered & _variables([s for s in stores if s.first.origin & w.SCALAR])
-    growing, booked = _growing(payouts, stores, totals)
+    # A farm keeps a total for each pool, and a withdrawal lowers it beside the caller's record.
+    debits = [store for payout in payouts for store in _debits(payout, stores)]
+    pools = raised & _variables([s for s in debits if not s.first.origin & w.BY_CALLER])
+    growing, booked = _growing(payouts, stores, totals | pools, _claimed(functions))
     links = _variables([s for s in stores if _names_someone(s)])
     linked = [t for t in payouts if _is_linked(t.recipient, links)]
     credits = [s for s in stores if _credits_link(s, links)]
@@ -71,7 +78,7 @@ def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
         commission=next(iter(commissions), None),
         levels=next(iter(levels), None),
         is_funded=_is_funded(behaviour, deposits, {payout.message.entry for payout in growing}),
-        repays=bool(totals) or any(_is_principal(payout, stores) for payout in payouts),
+        repays=bool(totals) or any(_subtracts(s) for p in payouts for s in _debits(p, stores)),
         releases=len(to_caller) > 1
         or any(s.entry in to_caller and _clears(s, raised & ~booked) for s in stores),
         sells=TOTAL_SUPPLY in behaviour.flow.selectors
@@ -79,8 +86,48 @@ def read_returns(behaviour: Behaviour, deposits: list[Transfer]) -> Returns:
     )
 
 
+def _serves_depositors(function: Function) -> bool:
+    """A test of a blacklist and of one's own earnings looks like that of an operator's role."""
+    return function.is_open or (
+        Caller.ROLE in function.callers
+        and any(t.payee == Party.CALLER for t in function.transfers)
+        and any(store.first.origin & w.BY_CALLER for store in function.stores)
+    )
+
+
+def _drawn(payout: Transfer, stores: list[Event]) -> Transfer:
+    """An amount that the caller names stands for the record of its own that falls by it."""
+    records = _variables([s for s in _debits(payout, stores) if s.first.origin & w.BY_CALLER])
+    if not records:
+        return payout
+    amount = payout.amount
+    return payout._replace(
+        amount=amount._replace(
+            origin=amount.origin | w.BY_CALLER, variables=amount.variables | records
+        )
+    )
+
+
+def _claimed(functions: list[Function]) -> int:
+    """The variables that callers may raise by a part of their own record, once in each period."""
+    return _variables(
+        [
+            store
+            for function in functions
+            if not function.transfers
+            and any(
+                s.first.origin & w.BY_CALLER and s.second.origin & w.TIME for s in function.stores
+            )
+            for store in function.stores
+            if store.tested_origins & w.TIME
+            and store.first.variables & store.second.variables
+            and store.second.origin & _OF_A_CLAIM == w.BY_CALLER | w.DIVIDED
+        ]
+    )
+
+
 def _growing(
-    payouts: list[Transfer], stores: list[Event], totals: int
+    payouts: list[Transfer], stores: list[Event], totals: int, claimed: int
 ) -> tuple[list[Transfer], int]:
     """The payouts that grow with time, and the variables in which such returns are booked first.
 
@@ -94,6 +141,7 @@ def _growing(
         return bool(amount.origin & w.ACCRUED and amount.variables & clocks and not is_share)
 
     booked = _variables([s for s in records if accrues(s.second) and not _is_priced(s.second)])
+    booked |= claimed
     to_users = filter(is_for_users, payouts)
     return [p for p in to_users if accrues(p.amount) or p.amount.variables & booked], booked
 
@@ -173,13 +221,17 @@ def _credits_up_a_tree(
     ]
 
 
-def _is_principal(payout: Transfer, stores: list[Event]) -> bool:
-    """Whether the caller says how much, and its record falls by that."""
-    argument = payout.amount.origin & w.ARGUMENTS
-    return payout.payee == Party.CALLER and any(
-        store.entry == payout.message.entry and _subtracts(store) and store.second.origin & argument
+def _debits(payout: Transfer, stores: list[Event]) -> list[Event]:
+    """Where the caller says how much is paid out, the stores that take that off a record."""
+    argument = payout.amount.origin & w.ARGUMENTS if payout.payee in _CHOSEN else 0
+    return [
+        store
         for store in stores
-    )
+        if store.entry == payout.message.entry
+        and store.second.origin & argument
+        and store.second.origin & w.SUBTRACTED
+        and store.first.variables & store.second.variables
+    ]
 
 
 def _backs_returns(message: Message, deposits: list[Transfer]) -> bool:

@@ -1,11 +1,11 @@
 """The selectors of the standard functions that the analysis knows."""
 
-from chainsieve.chain.encoding import keccak
+from chainsieve.chain.abi_encoding import selector_of
 from chainsieve.contracts.analysis import words as w
 
 
 def selector(signature: str) -> int:
-    return int.from_bytes(keccak(signature.encode())[:4])
+    return int.from_bytes(selector_of(signature))
 
 
 def selectors(signatures: str) -> frozenset[int]:

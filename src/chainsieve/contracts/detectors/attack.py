@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 
 from chainsieve.contracts.analysis import words as w
 from chainsieve.contracts.analysis.behaviour import Behaviour
+from chainsieve.contracts.analysis.events import Message
 from chainsieve.contracts.analysis.functions import Function
 from chainsieve.contracts.analysis.signatures import CALLBACKS, FLASH_CALLBACKS, selectors
-from chainsieve.contracts.analysis.transfers import PRESET, party
+from chainsieve.contracts.analysis.transfers import PRESET, Party, party
 from chainsieve.contracts.detectors.detection import Detection, Kind, Reason, in_words, names_of
 from chainsieve.contracts.detectors.traits import TraitModel, at_least
 from chainsieve.findings import Verdict
@@ -54,6 +55,7 @@ _RECEIVERS = selectors("""
     tokensToSend(address,address,address,uint256,bytes,bytes)
 """)
 _GIVEN = {"its balance": w.OWN_TOKENS, "itself": w.SELF, "input": w.INPUT, "the caller": w.CALLER}
+_ANY_GIVEN = sum(_GIVEN.values())
 _TESTED = {
     "the clock": w.TIME,
     "the block": w.ENVIRONMENT | w.GAS_LEFT,
@@ -127,24 +129,13 @@ def _place(function: Function) -> str:
 def attack_traits(behaviour: Behaviour) -> set[str]:
     """What the attack model reads."""
     traits, flow = set(), behaviour.flow
+    calls_seen: set[tuple[str, str, Party, int, int]] = set()
+    moves: set[tuple[str, str, str]] = set()
     for function in behaviour.functions:
         place = _place(function)
         traits.add(f"has {place}, for {'anyone' if function.is_open else 'some'}")
-        for message in function.messages:
-            what = _CALL_NAMES.get(message.selector) or _other_call(
-                message.selector, message.is_call
-            )
-            what = "a delegate" if message.is_delegated else what
-            target = "a set address" if party(message.target) in PRESET else party(message.target)
-            traits |= {f"calls {what}", f"calls {what} at {target}", f"{place} calls {what}"}
-            if message.in_loop:
-                traits.add(f"calls {what} in a loop")
-            if message.selector > 0 and message.is_call:
-                given = message.argument(0).origin | message.argument(1).origin
-                traits.update(
-                    f"passes {name} to {what}" for name, bits in _GIVEN.items() if given & bits
-                )
-        traits.update(f"{t.asset} from {t.payer} to {t.payee}" for t in function.transfers)
+        calls_seen.update((place, *_call(message)) for message in function.messages)
+        moves.update((t.asset, t.payer, t.payee) for t in function.transfers)
         traits.update(f"{place} {_EVENTS[e.kind]}" for e in function.others if e.kind in _EVENTS)
         if function.stores:
             traits.add(
@@ -153,6 +144,13 @@ def attack_traits(behaviour: Behaviour) -> set[str]:
             )
         if function.logs:
             traits.add(f"{place} logs")
+    for place, what, callee, in_loop, given in calls_seen:
+        target = "a set address" if callee in PRESET else callee
+        traits |= {f"calls {what}", f"calls {what} at {target}", f"{place} calls {what}"}
+        traits.update(f"passes {name} to {what}" for name, bits in _GIVEN.items() if given & bits)
+        if in_loop:
+            traits.add(f"calls {what} in a loop")
+    traits.update(f"{asset} from {payer} to {payee}" for asset, payer, payee in moves)
     tested = functools.reduce(operator.or_, (branch.origin for branch in flow.branches), 0)
     traits.update(f"tests {name}" for name, bits in _TESTED.items() if tested & bits)
     if _re_enters(behaviour):
@@ -176,6 +174,15 @@ def attack_traits(behaviour: Behaviour) -> set[str]:
         at_least("mappings", sum(name % 2 for name in flow.variables)),
     )
     return traits
+
+
+def _call(message: Message) -> tuple[str, Party, int, int]:
+    """What it asks, of whom, whether in a loop, and with what. Most of a contract's are alike."""
+    selector, is_call = message.selector, message.is_call
+    what = _CALL_NAMES.get(selector) or _other_call(selector, is_call)
+    given = message.origin_of(0) | message.origin_of(1) if selector > 0 and is_call else 0
+    what = "a delegate" if message.is_delegated else what
+    return what, party(message.target), message.in_loop, given & _ANY_GIVEN
 
 
 def _other_call(selector: int, is_call: bool) -> str:

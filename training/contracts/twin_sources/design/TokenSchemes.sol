@@ -365,3 +365,125 @@ contract Farm is Ownable {
         position.debt = next.mul(pool.perShare).div(1e12);
     }
 }
+
+// ponzi: asks its own getter for the return, keeps a blacklist, and pays what the caller names.
+contract AsksItself is Paid {
+    using Checked for uint256;
+    struct Member { address sponsor; uint256 stake; uint256 since; uint256 earned; }
+    mapping(address => Member) public members;
+    mapping(address => bool) public barred;
+
+    function bar(address who) public { require(msg.sender == owner); barred[who] = true; }
+    function join(address sponsor, uint256 amount) public {
+        take(amount);
+        if (members[msg.sender].sponsor == address(0)) members[msg.sender].sponsor = sponsor;
+        members[msg.sender].stake += amount;
+        members[msg.sender].since = block.timestamp;
+        address above = members[msg.sender].sponsor;
+        for (uint256 level = 0; level < 5 && above != address(0); level++) {
+            members[above].earned += amount.mul(3).div(100);
+            above = members[above].sponsor;
+        }
+    }
+    function draw(uint256 amount) public {
+        require(!barred[msg.sender]);
+        require(members[msg.sender].stake > 0);
+        members[msg.sender].earned += this.due(msg.sender);
+        members[msg.sender].since = block.timestamp;
+        members[msg.sender].earned = members[msg.sender].earned.sub(amount);
+        give(msg.sender, amount);
+    }
+    function due(address who) public view returns (uint256) {
+        return members[who].stake.mul(block.timestamp.sub(members[who].since)).div(10 days);
+    }
+}
+
+// ponzi: members register first, and a deposit ripens only when they make the next one.
+contract Rounds is Paid {
+    using Checked for uint256;
+    struct Member { address sponsor; uint256 paidIn; }
+    struct Order { uint256 amount; uint256 ripe; }
+    mapping(address => Member) public members;
+    mapping(address => Order[]) public orders;
+    mapping(address => uint256) public earned;
+
+    function register(address sponsor) public { members[msg.sender].sponsor = sponsor; }
+    function order(uint256 amount) public {
+        require(members[msg.sender].sponsor != address(0));
+        take(amount);
+        members[msg.sender].paidIn += amount;
+        for (uint256 n = 0; n < orders[msg.sender].length; n++) {
+            if (orders[msg.sender][n].ripe > block.timestamp) continue;
+            earned[msg.sender] += orders[msg.sender][n].amount.mul(120).div(100);
+            orders[msg.sender][n].amount = 0;
+        }
+        orders[msg.sender].push(Order(amount, block.timestamp + 15 days));
+        address above = members[msg.sender].sponsor;
+        for (uint256 level = 0; level < 20 && above != address(0); level++) {
+            earned[above] += amount.div(100);
+            above = members[above].sponsor;
+        }
+    }
+    function collect() public {
+        uint256 amount = earned[msg.sender];
+        earned[msg.sender] = 0;
+        give(msg.sender, amount);
+    }
+}
+
+// ponzi: a tenth of the stake may be claimed once a day, and whoever referred it gets a cut.
+contract DailyClaim is Paid {
+    using Checked for uint256;
+    mapping(address => uint256) public stake;
+    mapping(address => uint256) public lastClaim;
+    mapping(address => uint256) public earned;
+
+    function join(address sponsor, uint256 amount) public {
+        take(amount);
+        stake[msg.sender] += amount;
+        earned[sponsor] += amount.mul(3).div(100);
+    }
+    function claim() public {
+        require(block.timestamp > lastClaim[msg.sender] + 1 days);
+        lastClaim[msg.sender] = block.timestamp;
+        earned[msg.sender] += stake[msg.sender].div(10);
+    }
+    function collect() public {
+        uint256 amount = earned[msg.sender];
+        earned[msg.sender] = 0;
+        give(msg.sender, amount);
+    }
+}
+
+// honest: pools that share an emission, where each call names the account that it is for.
+contract PoolsForAnyone is Paid {
+    using Checked for uint256;
+    struct Pool { uint256 total; uint256 perShare; uint256 updated; }
+    struct Position { uint256 amount; uint256 debt; }
+    mapping(uint256 => Pool) public pools;
+    mapping(uint256 => mapping(address => Position)) public positions;
+    uint256 public perSecond;
+
+    function update(uint256 id) public {
+        uint256 emitted = block.timestamp.sub(pools[id].updated).mul(perSecond);
+        if (pools[id].total > 0) pools[id].perShare += emitted.mul(1e12).div(pools[id].total);
+        pools[id].updated = block.timestamp;
+    }
+    function deposit(uint256 id, uint256 amount, address to) public {
+        update(id);
+        take(amount);
+        pools[id].total += amount;
+        positions[id][to].amount += amount;
+        positions[id][to].debt += amount.mul(pools[id].perShare).div(1e12);
+    }
+    function withdraw(uint256 id, uint256 amount, address to) public {
+        update(id);
+        Position storage own = positions[id][msg.sender];
+        uint256 reward = own.amount.mul(pools[id].perShare).div(1e12).sub(own.debt);
+        pools[id].total = pools[id].total.sub(amount);
+        own.amount = own.amount.sub(amount);
+        own.debt = own.amount.mul(pools[id].perShare).div(1e12);
+        give(to, reward);
+        give(to, amount);
+    }
+}
