@@ -38,7 +38,7 @@ PEERS = {
     "asking-peer": "the same, asking the node for the payee's code as the guard does",
 }
 ON_AIOHTTP = "the guard with aiohttp as its client"
-HELPER = sys.executable, "-m", "benchmarks.guard_servers"
+SERVERS = sys.executable, "-m", "benchmarks.guard_servers"
 NGINX = """daemon off; master_process off; pid {folder}/nginx.pid; events {{}}
 http {{ access_log off; keepalive_requests 1000000;
 client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
@@ -160,7 +160,7 @@ def run():
         blocks.write_text(json.dumps(_blocks(wallets, chance)))
         with Store(store) as opened:
             headers = {"authorization": f"Bearer {add_token(opened, 'benchmark', Role.READ_ONLY)}"}
-        ports = {"node": stack.enter_context(server(*HELPER, "node", "PORT", blocks))}
+        ports = {"node": stack.enter_context(server(*SERVERS, "node", "PORT", blocks))}
         node = stack.enter_context(Node(f"http://127.0.0.1:{ports['node']}"))
         node.request("evm_mine", FIRST_BLOCK - 1)
         own_home = "env", f"CHAINSIEVE_HOME={folder}"
@@ -173,9 +173,9 @@ def run():
         for number in FIRST_BLOCK - 1, FIRST_BLOCK + PAST - 1:
             _await_block(api, node, number)
         for name in PEERS:
-            ports[name] = stack.enter_context(server(*HELPER, name, "PORT", node.url))
+            ports[name] = stack.enter_context(server(*SERVERS, name, "PORT", node.url))
         ports["aiohttp"] = stack.enter_context(
-            server(*own_home, *HELPER, "guard-on-aiohttp", *serve, "--no-watch")
+            server(*own_home, *SERVERS, "guard-on-aiohttp", *serve, "--no-watch")
         )
         if nginx := shutil.which("nginx"):
             config, port = Path(folder, "nginx.conf"), free_port()
