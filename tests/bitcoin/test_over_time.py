@@ -138,7 +138,8 @@ def test_the_commands(cli, table, tmp_path):
     table.with_columns(label=pl.when(pl.int_range(pl.len()) % 9 > 0).then("label")).write_csv(file)
     common = (file, "--time", "step")
     assert cli("walk-forward", *common, "--retrain", "never", "--out", model, "-o", page).code == 0
-    assert page.read_text().count("<polyline") == 3 and "size is at most" in page.read_text()
+    # Three measures in each of six periods.
+    assert page.read_text().count("<circle") == 18 and "size is at most" in page.read_text()
     assert cli("drift", *common, "--start", 9, "--format", "json").rows[0]["alarm"] is True
     picks = cli("label-next", *common, "--model", model, "--start", 12, "--format", "json").rows
     assert {pick["id"] for pick in picks} == {f"tx{n}" for n in range(1650, 1800) if n % 9 == 0}

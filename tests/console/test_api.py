@@ -175,7 +175,7 @@ def test_labels_are_set_changed_and_removed(serve, location):
 
 
 def test_drift_shows_when_the_last_days_scores_differ(web):
-    owners = store_accounts(web.store, 200, 1, payers=(1, 2), gap=60, keeps=0)
+    owners = [*map(packed, store_accounts(web.store, 200, 1, payers=(1, 2), gap=60, keeps=0))]
     model = web.service.account_scorer.model.id
 
     def alarm(shift):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from chainsieve.chain.networks import ETHEREUM, Network
-from chainsieve.chain.tokens import ETHER as ETHER
+from chainsieve.chain.tokens import ETHER
 
 ETHER_DECIMALS = 18
 MAINNET = 1

@@ -32,7 +32,7 @@ class Search:
     Examples
     --------
     >>> Search("grid").run(lambda tried: -abs(tried["depth"] - 4), {"depth": [2, 4, 8]})[0]
-    Trial(parameters={'depth': 4}, score=0)
+    SearchTrial(parameters={'depth': 4}, score=0)
     """
 
     method: Method = "optuna"
