@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from chainsieve.contracts.samples import sample
 from chainsieve.entities.store import put_entry
 from chainsieve.service.store import queries
+from chainsieve.service.store.columns import packed
 from tests.console.support import ETHER, MARKUP, alert, hash_, hold_a_payment, store_accounts
 from tests.explorer.fake import FakeExplorer, address
 from tests.explorer.test_check import OWNER, collect_and_sweep
