@@ -41,6 +41,8 @@ def test_neither_noise_nor_bulk_nor_idleness_erases_a_high_verdict(chain, start,
     store = guard.service.store
     flag_everyone(guard)
     collect(chain, BOB)
+    guard.catch_up(chain)  # Before the noise, whose stand-in for USDC gives no balance.
+    assert stored_verdict(guard, BOB) == "high"
     for token, amount in (address("forged"), 10**20), (USDC, 1):
         log_transfers(chain, stranger, token, address("x"), BOB, amount, 2001)
     log_transfers(chain, stranger, USDC, BOB, address("x"), 0, 2001)
