@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from chainsieve.addresses.verdict import Evidence, assess_address
 from chainsieve.chain.effects import Effects
+from chainsieve.chain.encoding import from_hex
 from chainsieve.chain.intents import Act, Intent
 from chainsieve.chain.networks import Network
 from chainsieve.chain.requests import Request
@@ -106,6 +107,10 @@ class Case:
         """Whether the signer has sent more than a person does, as bots and exchanges have."""
         tx = self.request.transaction
         return tx is not None and (tx.nonce or 0) >= _AUTOMATED_NONCE
+
+    def mentions(self, address: str) -> int:
+        """How often the calldata names the address."""
+        return sum(call.data.count(from_hex(address)) for call in self.request.calls)
 
     def is_priced(self, asset: str) -> bool:
         """A token with a reference price is a real one, so its logs can be believed."""

@@ -94,7 +94,7 @@ def _is_a_payment(case: Case, losses: dict[str, int]) -> bool:
         if asset != ETHER and not is_set and not any(m.asset == asset for m in _nfts(case)):
             return False
         takers |= shares
-    return len(takers) > 1 or all(bytes.fromhex(taker[2:]) in data for taker in takers)
+    return len(takers) > 1 or all(map(case.mentions, takers))
 
 
 def _nfts(case: Case) -> list[Movement]:
@@ -104,11 +104,13 @@ def _nfts(case: Case) -> list[Movement]:
 def _is_logged(case: Case, call: Intent) -> bool:
     """Whether a log could tell anyone whose payment it was. A fixed message could not."""
     assert case.effects is not None
+    if not _is_alone(case, call):
+        return True
     data = b"".join(each.data[4:] for each in case.request.calls)
     words = {data[at : at + 32].hex() for at in range(0, min(len(data), _READ_BYTES), 32)}
     marks = [account[2:] for account in case.accounts] + [w for w in words if w.strip("0")]
     texts = ["".join([*log["topics"], log["data"]]).lower() for log in case.effects.events]
-    return not _is_alone(case, call) or any(mark in text for text in texts for mark in marks)
+    return any(mark in text for text in texts for mark in marks)
 
 
 def _judge(case: Case, caller: str, call: Intent) -> Hit | None:

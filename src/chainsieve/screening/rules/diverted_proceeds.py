@@ -24,10 +24,6 @@ class _Diversion(NamedTuple):
     share: float
 
 
-def _is_named(case: Case, address: str) -> bool:
-    return any(bytes.fromhex(address[2:]) in call.data for call in case.request.calls)
-
-
 def _pays_for(case: Case, losses: dict[str, int], amount: int, asset: str) -> bool:
     """False where a bot trades its contract's money, and the signer only adds a tip."""
     paid = [case.dollars(lost, given) for given, lost in losses.items()]
@@ -89,7 +85,7 @@ def _diversions(case: Case) -> list[_Diversion]:
                 continue
             stranger = max(shares, key=shares.__getitem__)
             # Farms mint and pay others on every deposit, so that needs a named recipient.
-            if asset in sold or asset in issued or sells_nft or _is_named(case, stranger):
+            if asset in sold or asset in issued or sells_nft or case.mentions(stranger):
                 kept, share = own[asset], total / (total + own[asset])
                 found.append(_Diversion(account, stranger, asset, shares[stranger], kept, share))
     return found

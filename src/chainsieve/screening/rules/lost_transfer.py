@@ -10,7 +10,7 @@ from chainsieve.screening.case import Case
 from chainsieve.screening.rule import Hit, Rule, Settings
 
 
-def _check(case: Case, settings: Settings) -> Iterator[Hit]:
+def _asked_for(case: Case) -> Iterator[Hit]:
     for payer, paid in case.payments:
         if paid.party not in (ZERO_ADDRESS, paid.asset) or paid.note or paid.asset == ETHER:
             continue
@@ -21,15 +21,23 @@ def _check(case: Case, settings: Settings) -> Iterator[Hit]:
             where = "address zero" if paid.party == ZERO_ADDRESS else "the token's own contract"
             sentence = f"the request {case.words(paid)}, which is {where}"
             yield Hit(Verdict.HIGH, payer, sentence, {"payee": paid.party})
-    data = b"".join(call.data for call in case.request.calls) if Act.CALL in case.acts else b""
-    for payer in case.accounts if data else ():
-        for token, lost in () if case.flows.gains(payer) else case.flows.losses(payer).items():
-            # A tax goes to the token too, but then the calldata does not name it as a payee.
-            stuck = case.flows.gains(token).get(token, 0)
-            if 0 < stuck <= lost and data.count(bytes.fromhex(token[2:])) > 1:
-                paid_in = case.network.amount_in_words(stuck, token)
-                sentence = f"inside the call, {paid_in} go to the token's own contract"
-                yield Hit(Verdict.HIGH, payer, sentence, {"payee": token})
+
+
+def _inside_a_call(case: Case, payer: str) -> Iterator[Hit]:
+    for token, lost in case.flows.losses(payer).items():
+        # A tax goes to the token too, but then the calldata does not name it as a payee.
+        stuck = case.flows.gains(token).get(token, 0)
+        if 0 < stuck <= lost and case.mentions(token) > 1:
+            paid_in = case.network.amount_in_words(stuck, token)
+            sentence = f"inside the call, {paid_in} go to the token's own contract"
+            yield Hit(Verdict.HIGH, payer, sentence, {"payee": token})
+
+
+def _check(case: Case, settings: Settings) -> Iterator[Hit]:
+    yield from _asked_for(case)
+    for payer in case.accounts:
+        if Act.CALL in case.acts and not case.flows.gains(payer):
+            yield from _inside_a_call(case, payer)
 
 
 RULE = Rule(
